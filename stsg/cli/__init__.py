@@ -1,0 +1,1 @@
+"""The `stsg` command: one small module a subcommand."""

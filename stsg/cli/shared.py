@@ -1,0 +1,26 @@
+"""Options and output that several commands share."""
+
+from typing import Any
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+source_option = click.option("--source", help="Use this imported perception source instead of the ground truth.")
+convention_option = click.option("--convention", help="geometric (what a person means) or nuscenes-qa.")
+retrieval_option = click.option("--retrieval", default="graph", show_default=True, help="graph, or the paper's vector.")
+guess_option = click.option("--guess", is_flag=True, help="Where the exact reading fails, give a marked guess.")
+
+CONFIG_HELP = "full (the default), symbolic-only, program-only, llm-only or paper."
+BACKEND_HELP = "openai:MODEL, anthropic:MODEL, or a name from `stsg backends`."
+
+
+def print_json(value: Any) -> None:
+    import msgspec
+
+    click.echo(msgspec.json.encode(value).decode())
+
+
+def print_table(rows: list[dict[str, Any]]) -> None:
+    from tabulate import tabulate
+
+    click.echo(tabulate(rows, headers="keys", missingval="-", disable_numparse=True))

@@ -1,0 +1,1 @@
+"""The scene graph: column arrays, geometry, the networkx view and the library on disk."""

@@ -1,0 +1,132 @@
+"""One driving scene as column arrays: frames, entities and their states."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from stsg.errors import InputError
+from stsg.scene.geometry import Array, yaw_rad
+from stsg.scene.motion import centred_rate, track_neighbours
+
+GROUND_TRUTH = "ground-truth"
+
+
+@dataclass(frozen=True, eq=False)
+class Road:
+    """The map around a scene, as (N, 2) points in global metres. An area is its outline followed by its holes."""
+
+    drivable_areas: list[list[Array]] = field(default_factory=list)
+    crossings: list[list[Array]] = field(default_factory=list)
+    dividers: list[Array] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class CameraImage:
+    """An image file that existed at import, and the pose of the camera when it was taken."""
+
+    frame: int
+    channel: str
+    path: str
+    intrinsic: list[list[float]]
+    translation_global_m: list[float]
+    rotation_global_wxyz: list[float]
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Frames are in time order. States are sorted by frame, with at most one for an entity in a frame.
+
+    HAS_STATE edges are `state_entity`, NEXT_STATE edges are `next_state`, and spatial edges are computed on demand.
+    """
+
+    name: str
+
+    # One item a frame.
+    sample_tokens: tuple[str, ...]
+    timestamp_us: Array
+    ego_translation_global_m: Array
+    ego_rotation_wxyz: Array
+    lidar_translation_ego_m: Array
+    lidar_rotation_wxyz: Array
+
+    # One item an entity: the source's own identifier and category, and our class.
+    entity_tokens: tuple[str, ...]
+    entity_categories: tuple[str, ...]
+    entity_classes: tuple[str, ...]
+
+    # One item a state. `status` indexes STATUSES, or is NO_STATUS; `score` is 1 for an annotation.
+    state_frame: Array
+    state_entity: Array
+    center_global_m: Array
+    size_wlh_m: Array
+    rotation_wxyz: Array
+    status: Array
+    score: Array
+
+    description: str = ""
+    location: str = ""
+    dataset: str = ""
+    source: str = GROUND_TRUTH
+    simulated: bool = False
+    status_inferred: bool = False
+    road: Road | None = None
+    cameras: tuple[CameraImage, ...] = ()
+
+    @property
+    def frame_count(self) -> int:
+        return len(self.timestamp_us)
+
+    def check_frame(self, frame: int) -> None:
+        if not 0 <= frame < self.frame_count:
+            raise InputError(f"{self.name} has no frame {frame}. Choose one from 0 to {self.frame_count - 1}.")
+
+    @cached_property
+    def entity_labels(self) -> tuple[str, ...]:
+        """Short names such as "car 3", by which evidence, pages and questions refer to entities."""
+        seen: Counter[str] = Counter()
+        labels = []
+        for object_class in self.entity_classes:
+            seen[object_class] += 1
+            labels.append(f"{object_class} {seen[object_class]}")
+        return tuple(labels)
+
+    @cached_property
+    def time_s(self) -> Array:
+        """Each frame's time since the first."""
+        return (self.timestamp_us - self.timestamp_us[0]) / 1e6
+
+    @cached_property
+    def first_state(self) -> Array:
+        """Frame f holds the states from `first_state[f]` up to `first_state[f + 1]`."""
+        return np.searchsorted(self.state_frame, np.arange(self.frame_count + 1))
+
+    def states_in(self, frame: int) -> Array:
+        return np.arange(self.first_state[frame], self.first_state[frame + 1])
+
+    @cached_property
+    def _neighbours(self) -> tuple[Array, Array]:
+        return track_neighbours(self.state_entity)
+
+    @property
+    def previous_state(self) -> Array:
+        """The same entity's state before each one, or -1."""
+        return self._neighbours[0]
+
+    @property
+    def next_state(self) -> Array:
+        return self._neighbours[1]
+
+    @cached_property
+    def ego_yaw_rad(self) -> Array:
+        return yaw_rad(self.ego_rotation_wxyz)
+
+    @cached_property
+    def yaw_rad(self) -> Array:
+        return yaw_rad(self.rotation_wxyz)
+
+    @cached_property
+    def velocity_global_mps(self) -> Array:
+        """(S, 3), NaN where it is unknown: an object seen once, or after a long gap."""
+        return centred_rate(self.center_global_m, self.time_s[self.state_frame], *self._neighbours)

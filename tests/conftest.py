@@ -1,0 +1,55 @@
+import os
+from pathlib import Path
+
+import pytest
+
+DATA = Path(os.environ.get("STSG_TEST_DATA") or Path(__file__).parent.parent.parent / "shared/data").resolve()
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test gets an empty user folder, no real keys, and SDK addresses that stay on this machine."""
+    monkeypatch.setenv("STSG_HOME", str(tmp_path / "home"))
+    for name in [name for name in os.environ if name.startswith(("OPENAI_", "ANTHROPIC_", "DEEPSEEK_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:9/v1")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:9")
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not (DATA / "nuscenes").is_dir():
+        pytest.skip("needs the real test data: set STSG_TEST_DATA")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def imported_home(data, tmp_path_factory):
+    """A user folder with the real nuScenes scenes imported. Tests that write use `real_home`."""
+    import stsg
+
+    folder = tmp_path_factory.mktemp("imported")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STSG_HOME", str(folder))
+        stsg.import_data(data / "nuscenes")
+    return folder
+
+
+@pytest.fixture
+def real_home(home, imported_home):
+    import shutil
+
+    shutil.copytree(imported_home, home, dirs_exist_ok=True)
+    return home
+
+
+@pytest.fixture(scope="session")
+def real_scenes(imported_home):
+    """The real scenes by name."""
+    from stsg.sources.catalog import Catalog
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("STSG_HOME", str(imported_home))
+        catalog = Catalog()
+        return {info.name: catalog.open(info.name) for info in catalog.scenes() if not info.simulated}
