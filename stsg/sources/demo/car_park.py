@@ -7,7 +7,7 @@ from stsg.sources.demo.stage import Stage
 _BAY_X_M = [8 + 2.8 * bay for bay in range(16)]
 # Each row's y, the heading of its cars, and the bays with a car that never moves.
 _ROWS = (
-    (-6.2, -90, (0, 1, 3, 4, 5, 9, 10, 12, 15)),
+    (-6.2, -90, (0, 1, 2, 3, 5, 9, 10, 12, 15)),
     (6.2, 90, (1, 2, 4, 6, 7, 8, 11, 13, 14)),
     (11.6, -90, (0, 3, 5, 10, 12)),
     (24.0, 90, (2, 3, 11, 14)),
@@ -26,19 +26,17 @@ def car_park() -> Stage:
     ego = along([(1.8, -27), (1.8, -1.2), (60, -1.2)], {0: 4.5, 6: 3.5, 8: 3.5, 10: 0, 15.5: 0, 18: 2}, corner_m=6)
     stage = Stage("Turn right into a car park, and wait while a car reverses out of its bay", _road(), ego, 3)
 
-    leaving_x_m, arriving_x_m = _BAY_X_M[7], _BAY_X_M[7]
-    backing_out = [(leaving_x_m, -6.2), (leaving_x_m, 1.4), (60, 1.4)]
+    bay_x_m = _BAY_X_M[7]
+    backing_out = [(bay_x_m, -6.2), (bay_x_m, 1.4), (60, 1.4)]
     stage.add("car", along(backing_out, {6: 0, 7.5: 1.5, 15: 1.5, 16: 0}, corner_m=4, reverse=True))
-    arriving = along(
-        [(56, 10), (56, 18.5), (arriving_x_m, 18.5), (arriving_x_m, 24)], {0: 3.5, 8: 3.2, 15.4: 0}, corner_m=4
-    )
+    arriving = along([(56, 10), (56, 18.5), (bay_x_m, 18.5), (bay_x_m, 24)], {0: 3.5, 8: 3.2, 15.4: 0}, corner_m=4)
     stage.add("car", arriving, "parked")
     stage.add("car", along([(-1.8, 14), (-1.8, -120)], {0: 3, 8: 4, 14: 7}))
     stage.add("bicycle", along([(3, -62), (3, 17), (50, 17)], 4.2, corner_m=4))
 
     stage.add(
         "pedestrian",
-        along([(24.3, 4.2), (24.3, 2.7), (19.5, 2.7), (19.5, -3), (13.6, -3), (13.6, -20)], {4: 0, 5: 1.2}, corner_m=1),
+        along([(22.4, 4.4), (19.2, 2.2), (19.2, -20)], {5: 0, 6: 1.25}, corner_m=1),
     )
     stage.add("pedestrian", along([(-12, -13.5), (6, -13.5), (6, -11), (30, -11)], {4: 0, 5: 1.35}, corner_m=1.5))
     stage.add("pedestrian", along([(46, -10.5), (10, -10.5)], 1.1))

@@ -1,4 +1,4 @@
-"""Three lanes: the ego overtakes a lorry, is overtaken, and nearly hits a car that cuts in and brakes."""
+"""Three lanes: the ego overtakes a truck, is overtaken, and nearly hits a car that cuts in and brakes."""
 
 from stsg.scene.scene import Road
 from stsg.sources.demo.paths import along, line, rectangle, still
@@ -12,7 +12,7 @@ def highway() -> Stage:
         [[rectangle(-150, 520, -8.6, 6)], [rectangle(-150, 520, 9, 17.4)]],
         dividers=[line((-150, y), (520, y)) for y in (-5.4, -1.8, 1.8, 13.2)],
     )
-    ego = along([(0, _MIDDLE_Y_M), (600, _MIDDLE_Y_M)], {0: 20, 12.6: 20, 14.6: 9, 16: 9, 19.5: 14})
+    ego = along([(0, _MIDDLE_Y_M), (600, _MIDDLE_Y_M)], {0: 20, 12.5: 20, 14.5: 9, 16: 9, 19.5: 14})
     stage = Stage("Overtake a truck and trailer, then brake hard when a car cuts in and slows", road, ego, 4)
 
     cutting_in = [(-27, _LEFT_Y_M), (212, _LEFT_Y_M), (250, _MIDDLE_Y_M), (700, _MIDDLE_Y_M)]
@@ -21,9 +21,9 @@ def highway() -> Stage:
     stage.add("car", along([(-38, _MIDDLE_Y_M), (600, _MIDDLE_Y_M)], {0: 20, 13.3: 20, 16.5: 9, 19.5: 12}))
     stage.add("car", along([(42, _MIDDLE_Y_M), (700, _MIDDLE_Y_M)], 21.5))
     stage.add("car", along([(-75, _LEFT_Y_M), (700, _LEFT_Y_M)], 22))
-    lorry_mps: dict[float, float] = {0: 14.5, 13: 14.5, 17: 12}
-    stage.add("truck", along([(30, _RIGHT_Y_M), (600, _RIGHT_Y_M)], lorry_mps))
-    stage.add("trailer", along([(21.2, _RIGHT_Y_M), (600, _RIGHT_Y_M)], lorry_mps))
+    truck_mps: dict[float, float] = {0: 14.5, 13: 14.5, 17: 12}
+    stage.add("truck", along([(30, _RIGHT_Y_M), (600, _RIGHT_Y_M)], truck_mps))
+    stage.add("trailer", along([(21.2, _RIGHT_Y_M), (600, _RIGHT_Y_M)], truck_mps))
     stage.add("bus", along([(96, _RIGHT_Y_M), (600, _RIGHT_Y_M)], 14))
     stage.add("car", along([(-16, _RIGHT_Y_M), (600, _RIGHT_Y_M)], {0: 16, 6: 14.5, 13: 14.5, 17: 12}))
 

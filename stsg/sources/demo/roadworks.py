@@ -36,8 +36,8 @@ def roadworks() -> Stage:
     stage.park("truck", 91, -7.4)
     stage.park("trailer", 82.2, -7.4)
 
-    stage.add("pedestrian", along([(75.2, -5.6), (75.2, 7.5), (95, 7.5)], {7: 0, 7.8: 1.4}, corner_m=1.5))
-    stage.add("pedestrian", still(71.5, -6.2, 180))
+    stage.add("pedestrian", along([(73, -5.6), (73, 7.5), (95, 7.5)], {7: 0, 7.8: 1.4}, corner_m=1.5))
+    stage.add("pedestrian", still(75.8, -6.6, 0))
     stage.add("pedestrian", still(49, -7.5, 20))
     stage.add("pedestrian", still(69, -10.8, 90), "not standing")
     stage.add("pedestrian", along([(30, 8.4), (-20, 8.4)], 1.35))
