@@ -1,0 +1,3 @@
+from stsg.views import page
+
+page.begin("Runs", "")

@@ -1,0 +1,59 @@
+"""Browse a scene frame by frame, and look into its objects."""
+
+import streamlit as st
+
+from stsg.scene.scene import GROUND_TRUTH
+from stsg.scene.taxonomy import EGO
+from stsg.views import address, library, object_panel, page, scene_panels, scene_widgets
+from stsg.views.graph_view import neighbourhood_dot
+from stsg.views.layers import Marks
+from stsg.views.text import caption
+
+page.begin("Scenes", "Each drive as a graph of objects, their states over time, and where they lie from one another.")
+scene_widgets.resume_view()
+
+toolbar = st.container(horizontal=True, wrap=False)
+with toolbar:
+    scene = scene_widgets.pick_scene(clears=("object", "follow"))
+    view = address.select(
+        "View", "view", ["Above", "3D", "Graph", "Cameras"], default="Above",
+        widget=st.segmented_control, required=True, size="large", label_visibility="collapsed",
+    )  # fmt: skip
+stage, side = st.columns([2.4, 1], gap="medium")
+with stage:
+    frame = scene_widgets.pick_frame(scene)
+with toolbar:
+    scene_panels.downloads(scene, frame)
+    scene_panels.import_button()
+
+with side:
+    label = object_panel.pick_object(scene)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Ask about this frame", icon=":material/forum:"):
+            address.open_page("ask", **st.session_state.last_view)
+        follow = label not in (None, EGO) and st.toggle(
+            "Follow", **address.bound("follow", bool(address.get("follow")))
+        )
+        truth = library.find_scene(scene.name, GROUND_TRUTH) if scene.source != GROUND_TRUTH else None
+        if truth and st.toggle("Hide ground truth", **address.bound("alone", bool(address.get("alone")))):
+            truth = None
+    if label:
+        object_panel.object_details(scene, label, frame)
+    else:
+        object_panel.scene_summary(scene, frame)
+
+with stage:
+    if view == "Graph":
+        st.graphviz_chart(neighbourhood_dot(scene, label or EGO, frame), width="stretch", height=520)
+        caption(
+            "The oval is the entity, and each box below it is one of its states. "
+            "A spatial edge says where its target lies, seen from the current state with the ego's heading as front."
+        )
+    elif view == "Cameras":
+        scene_panels.camera_grid(scene, frame, label)
+    else:
+        scene_widgets.birds_eye(
+            scene, frame, Marks(lit=[label] if label else []),
+            three_d=view == "3D", follow=label if follow else None, under=truth,
+            on_pick=lambda picked: address.update(object=picked),
+        )  # fmt: skip

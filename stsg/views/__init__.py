@@ -1,0 +1,1 @@
+"""Layers, charts and the widgets that pages share."""

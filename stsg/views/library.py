@@ -1,0 +1,44 @@
+"""The scene library as the pages read it: kept in memory until the file on disk changes."""
+
+from functools import lru_cache
+
+from stsg.scene.library import Library, SceneInfo
+from stsg.scene.scene import Scene
+from stsg.sources.catalog import Catalog
+
+
+def revision() -> object:
+    path = Library().path
+    return path, path.stat().st_mtime_ns if path.exists() else None
+
+
+def sources() -> list[str]:
+    return _sources(revision())
+
+
+def scene_infos(source: str | None = None) -> dict[str, SceneInfo]:
+    return _scene_infos(source, revision())
+
+
+def open_scene(name: str, source: str | None = None) -> Scene:
+    return _open_scene(name, source, revision())
+
+
+def find_scene(name: str, source: str) -> Scene | None:
+    """For logged answers, whose scene may have been removed since."""
+    return open_scene(name, source) if source in sources() and name in scene_infos(source) else None
+
+
+@lru_cache(maxsize=1)
+def _sources(revision: object) -> list[str]:
+    return Catalog().sources()
+
+
+@lru_cache(maxsize=8)
+def _scene_infos(source: str | None, revision: object) -> dict[str, SceneInfo]:
+    return {info.name: info for info in Catalog().scenes(source)}
+
+
+@lru_cache(maxsize=16)
+def _open_scene(name: str, source: str | None, revision: object) -> Scene:
+    return Catalog().open(name, source)

@@ -1,0 +1,114 @@
+"""A real `stsg app` process and a real Chromium, for the browser tests and the browser benchmark."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from playwright.sync_api import expect, sync_playwright
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+TIMEOUT_MS = 45_000
+expect.set_options(timeout=TIMEOUT_MS)
+
+
+@dataclass
+class App:
+    url: str
+    home: Path
+    output: Path
+
+    def link(self, page="", **state):
+        return f"{self.url}/{page}?{urlencode(state)}".rstrip("?")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serve(home, *options, **environment):
+    """`stsg app` on loopback, with no real key and with SDK addresses that stay on this machine."""
+    port = free_port()
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("OPENAI_", "ANTHROPIC_", "DEEPSEEK_"))}
+    addresses = {"OPENAI_BASE_URL": "http://127.0.0.1:9/v1", "ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}
+    command = [Path(sys.executable).with_name("stsg"), "app", "--port", str(port), "--address", "127.0.0.1", *options]
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "output").open("w") as output:
+        variables = inherited | addresses | environment | {"STSG_HOME": str(home)}
+        process = subprocess.Popen(command, cwd=folder, env=variables, stdout=output, stderr=output)
+        try:
+            while not _listening(port):
+                assert process.poll() is None, Path(output.name).read_text()
+                time.sleep(0.02)
+            yield App(f"http://127.0.0.1:{port}", Path(home), Path(output.name))
+        finally:
+            process.kill()
+            process.wait()
+
+
+def _listening(port):
+    # `stsg app` itself holds the port for an instant, to check it: only an HTTP reply means that the server is up.
+    try:
+        with socket.create_connection(("127.0.0.1", port), timeout=5) as connection:
+            connection.sendall(b"GET /_stcore/health HTTP/1.0\r\n\r\n")
+            return b"200" in connection.recv(16)
+    except OSError:
+        return False
+
+
+@contextmanager
+def chromium():
+    arguments = ["--enable-unsafe-swiftshader", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=arguments)
+        yield browser
+        browser.close()
+
+
+def watched_page(context, problems):
+    """A tab that notes every console error, and every request that tries to leave loopback."""
+
+    def on_console(message):
+        # At a link such as /runs, Streamlit first tries /runs/_stcore/ to learn where it is mounted.
+        probing = urlsplit(message.location["url"]).path.count("/") == 3 and "/_stcore/" in message.location["url"]
+        if message.type == "error" and not (probing and "404" in message.text):
+            problems.append(f"console: {message.text} at {message.location['url']}")
+
+    def on_request(request):
+        if urlsplit(request.url).scheme not in ("data", "blob") and urlsplit(request.url).hostname != "127.0.0.1":
+            problems.append(f"request: {request.url}")
+
+    page = context.new_page()
+    page.set_default_timeout(TIMEOUT_MS)
+    page.on("console", on_console)
+    page.on("pageerror", lambda error: problems.append(f"exception: {error}"))
+    page.on("request", on_request)
+    page.on("websocket", on_request)
+    return page
+
+
+def settle(page):
+    """Wait until the page's script has finished, and check that it did not raise."""
+    page.locator(".heading").first.wait_for()
+    page.wait_for_selector('[data-testid="stApp"][data-test-script-state="notRunning"]')
+    assert page.get_by_test_id("stException").count() == 0
+
+
+def state(page):
+    return dict(parse_qsl(urlsplit(page.url).query))
+
+
+def choose(page, label, option):
+    """Pick an option of a select box by typing it."""
+    box = page.get_by_role("combobox", name=label)
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option).first.click()
