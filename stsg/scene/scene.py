@@ -71,6 +71,8 @@ class Scene:
     source: str = GROUND_TRUTH
     simulated: bool = False
     status_inferred: bool = False
+    # False for a test split: it has poses to lay results over, and says nothing about the objects.
+    annotated: bool = True
     road: Road | None = None
     cameras: tuple[CameraImage, ...] = ()
 

@@ -1,0 +1,42 @@
+"""`stsg import`"""
+
+from pathlib import Path
+
+import click
+
+from stsg.cli.shared import json_option, print_json
+
+
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@click.option("--name", metavar="SOURCE", help="Keep the scenes under this source name, for use with --source.")
+@click.option("--replace", is_flag=True, help="Overwrite different scenes of the same name.")
+@json_option
+def command(path: Path, name: str | None, replace: bool, as_json: bool) -> None:
+    """Add scenes to the library.
+
+    PATH is a nuScenes, Lyft, T4 or TruckScenes data root, version folder or .tgz; Argoverse 2 logs; a detection or
+    tracking results file; or a scene's JSON.
+    """
+    from tqdm import tqdm
+
+    from stsg.sources.importer import import_data
+
+    with tqdm(total=1.0, disable=None, leave=False, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
+
+        def show(fraction: float, step: str) -> None:
+            bar.set_description(step, refresh=False)
+            bar.update(fraction - bar.n)
+
+        report = import_data(path, name, show, replace=replace)
+    for note in report.notes:
+        click.echo(note, err=True)
+    if as_json:
+        print_json(report)
+        return
+    scenes = f"{report.scenes:,} scene{'' if report.scenes == 1 else 's'}"
+    click.echo(f"Read {scenes}, {report.frames:,} frames and {report.states:,} states into the source {report.source}.")
+    if report.unchanged:
+        click.echo(f"Already in the library, and unchanged: {report.unchanged:,}.")
+    if report.status_inferred:
+        click.echo("The data has no attributes, so statuses are inferred from motion.")

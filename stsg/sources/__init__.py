@@ -1,0 +1,1 @@
+"""Where scenes come from: data sets, perception results and the demo, each turned into a Scene."""

@@ -1,0 +1,164 @@
+"""The step that every source shares: from loose boxes and ego poses to a checked Scene."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+
+from stsg.errors import InputError
+from stsg.scene.geometry import Array, rotation_matrix, rotation_wxyz_from_yaw
+from stsg.scene.scene import Scene
+from stsg.sources.labels import class_of
+from stsg.sources.report import Notes
+
+# Far beyond any map projection, and small enough to square.
+MAX_MAGNITUDE = 1e9
+MAX_BOXES_A_FRAME = 5_000
+
+# nuScenes mounts its lidar with +y forward. Sources without a lidar get the same, so that both conventions face ahead.
+_FORWARD_LIDAR_WXYZ = rotation_wxyz_from_yaw(np.array(-np.pi / 2))
+
+Number = float | None
+Vector = tuple[Number, Number, Number]
+Quaternion = tuple[Number, Number, Number, Number]
+
+
+def matrix(rows: Iterable[Iterable[Number]], width: int) -> Array:
+    """Rows of numbers as an array, with NaN for None."""
+    return np.fromiter(chain.from_iterable(rows), float).reshape(-1, width)
+
+
+@dataclass(frozen=True)
+class Boxes:
+    """Boxes in any order. `track` indexes a list of track tokens and categories that is kept beside them."""
+
+    frame: Array
+    track: Array
+    center_global_m: Array
+    size_wlh_m: Array
+    rotation_wxyz: Array
+    status: Array
+    score: Array
+
+    @classmethod
+    def of(cls, scene: Scene) -> Self:
+        placed = (scene.center_global_m, scene.size_wlh_m, scene.rotation_wxyz)
+        return cls(scene.state_frame, scene.state_entity, *placed, scene.status, scene.score)
+
+    @classmethod
+    def empty(cls) -> Self:
+        index = np.zeros(0, int)
+        return cls(index, index, np.zeros((0, 3)), np.zeros((0, 3)), np.zeros((0, 4)), index, np.zeros(0))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+
+def _finite(values: Array) -> Array:
+    return (np.abs(values) < MAX_MAGNITUDE).all(axis=1)
+
+
+def _is_rotation(rotation_wxyz: Array) -> Array:
+    return _finite(rotation_wxyz) & (np.abs(rotation_wxyz) > 1e-6).any(axis=1)
+
+
+def empty_scene(
+    name: str,
+    sample_tokens: Sequence[str],
+    timestamp_us: Array,
+    ego_pose: tuple[Array, Array],
+    lidar_pose: tuple[Array, Array] | None = None,
+    **details: Any,
+) -> Scene:
+    """A scene of frames, in time order, with no objects yet. A pose is its translations and its rotations."""
+    count = len(sample_tokens)
+    lidar_pose = lidar_pose or (np.zeros((count, 3)), np.tile(_FORWARD_LIDAR_WXYZ, (count, 1)))
+    faults = {
+        "a timestamp that is missing or not after the one before": np.append(False, np.diff(timestamp_us) <= 0),
+        "an ego pose that is missing or not a number": ~(_finite(ego_pose[0]) & _is_rotation(ego_pose[1])),
+        "a lidar calibration that is not a number": ~(_finite(lidar_pose[0]) & _is_rotation(lidar_pose[1])),
+    }
+    for fault, frames in faults.items():
+        if frames.any():
+            raise InputError(f"{name} has {fault} at sample {sample_tokens[frames.argmax()]}. Correct it in the data.")
+    frames = (tuple(sample_tokens), timestamp_us.astype(np.int64), *ego_pose, *lidar_pose)
+    return Scene(name, *frames, (), (), (), **_state_columns(Boxes.empty()), **details)  # type: ignore[call-arg]
+
+
+def usable_boxes(boxes: Boxes, scene: Scene, notes: Notes) -> Array:
+    """Which boxes can be placed. The others are counted in the notes."""
+    finite = _finite(boxes.center_global_m) & _finite(boxes.size_wlh_m) & _finite(boxes.rotation_wxyz)
+    finite &= np.isfinite(boxes.score)
+    sized = (boxes.size_wlh_m > 0).all(axis=1)
+    turned = _is_rotation(boxes.rotation_wxyz)
+    note_boxes(notes, "Boxes left out for a NaN, infinite or missing number", scene, boxes.frame[~finite])
+    note_boxes(notes, "Boxes left out for a zero or negative size", scene, boxes.frame[finite & ~sized])
+    note_boxes(notes, "Boxes left out for an all-zero rotation", scene, boxes.frame[finite & sized & ~turned])
+    return finite & sized & turned
+
+
+def note_boxes(notes: Notes, what: str, scene: Scene, frames: Array) -> None:
+    notes.add(what, len(frames), (f"{scene.name} sample {scene.sample_tokens[frame]}" for frame in frames))
+
+
+def check_crowding(scene: Scene, frame: Array) -> None:
+    counts = np.bincount(frame, minlength=1)
+    if counts.max() > MAX_BOXES_A_FRAME:
+        raise InputError(
+            f"Frame {counts.argmax()} of {scene.name} has {counts.max():,} boxes; the limit is {MAX_BOXES_A_FRAME:,}. "
+            "Check the timestamps, or keep only the confident boxes."
+        )
+
+
+def with_boxes(scene: Scene, boxes: Boxes, tokens: Sequence[str], categories: Sequence[str], notes: Notes) -> Scene:
+    """The scene's frames with these objects. Entities are ordered by first frame and token, whatever the input order."""
+    boxes = boxes[usable_boxes(boxes, scene, notes)]
+    check_crowding(scene, boxes.frame)
+    boxes = boxes[np.lexsort((-boxes.score, boxes.frame, boxes.track))]
+    starts_track = np.diff(boxes.track, prepend=-1) != 0
+    repeated = ~starts_track & (np.diff(boxes.frame, prepend=-1) == 0)
+    note_boxes(notes, "Boxes left out for repeating an object in one frame", scene, boxes.frame[repeated])
+
+    tracks, first_frames = boxes.track[starts_track].tolist(), boxes.frame[starts_track].tolist()
+    order = sorted(range(len(tracks)), key=lambda i: (first_frames[i], tokens[tracks[i]]))
+    boxes = replace(boxes, track=np.argsort(order)[np.cumsum(starts_track) - 1])
+    rows = np.lexsort((boxes.track, boxes.frame))
+    entity_categories = tuple(categories[tracks[i]] for i in order)
+    return replace(
+        scene,
+        entity_tokens=tuple(tokens[tracks[i]] for i in order),
+        entity_categories=entity_categories,
+        entity_classes=tuple(map(class_of, entity_categories)),
+        **_state_columns(boxes[rows[~repeated[rows]]]),
+    )
+
+
+def _state_columns(boxes: Boxes) -> dict[str, Any]:
+    return {
+        "state_frame": boxes.frame.astype(np.int32),
+        "state_entity": boxes.track.astype(np.int32),
+        "center_global_m": boxes.center_global_m,
+        "size_wlh_m": boxes.size_wlh_m,
+        "rotation_wxyz": boxes.rotation_wxyz,
+        "status": boxes.status.astype(np.int8),
+        "score": boxes.score.astype(np.float32),
+    }
+
+
+def to_global(parent_pose: tuple[Array, Array], child_pose: tuple[Array, Array]) -> tuple[Array, Array]:
+    """Poses given in a parent's frame (a box or a camera in the ego's), in the frame that the parent is given in."""
+    (origin_m, outer), (offset_m, inner) = parent_pose, child_pose
+    with np.errstate(all="ignore"):  # A bad pose comes out as NaN, and is reported with the other bad boxes.
+        translation_m = origin_m + np.einsum("nij,nj->ni", rotation_matrix(outer), offset_m)
+        w = outer[:, :1] * inner[:, :1] - (outer[:, 1:] * inner[:, 1:]).sum(axis=1, keepdims=True)
+        xyz = outer[:, :1] * inner[:, 1:] + inner[:, :1] * outer[:, 1:] + np.cross(outer[:, 1:], inner[:, 1:])
+    return translation_m, np.hstack([w, xyz])

@@ -1,0 +1,1 @@
+"""The nuScenes table layout, and its siblings: Lyft, T4 and TruckScenes."""

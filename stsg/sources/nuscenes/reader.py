@@ -1,0 +1,80 @@
+"""From one table set to its scenes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from stsg.scene.scene import Scene
+from stsg.scene.taxonomy import NO_STATUS
+from stsg.sources.boxes import empty_scene, with_boxes
+from stsg.sources.nuscenes.annotations import Annotations
+from stsg.sources.nuscenes.keyframes import Keyframes
+from stsg.sources.nuscenes.roads import RoadMap
+from stsg.sources.nuscenes.rows import Log, Sample, SceneRow
+from stsg.sources.nuscenes.tables import TableSet
+from stsg.sources.report import Notes
+
+
+def read_table_set(tables: TableSet, notes: Notes) -> Iterator[Scene]:
+    scene_rows = tables.rows("scene", SceneRow)
+    locations = {row.token: row.location for row in tables.rows("log", Log)}
+    samples_of = _samples_by_scene(tables, scene_rows, notes)
+    ordered = [sample.token for samples in samples_of.values() for sample in samples]
+    sample_index = {token: index for index, token in enumerate(ordered)}
+    keyframes = Keyframes(tables)
+    annotations = Annotations(tables, sample_index, notes)
+
+    by_sample = np.argsort(annotations.boxes.frame, kind="stable")
+    first_box = np.searchsorted(annotations.boxes.frame[by_sample], np.arange(len(ordered) + 1))
+    has_statuses = (annotations.boxes.status != NO_STATUS).any()
+    road_map = cache(lambda location: RoadMap(tables.maps[location]))
+
+    for row in scene_rows:
+        if not (samples := samples_of.get(row.token)):
+            notes.add("Scenes left out for having no samples", 1, [row.name])
+            continue
+        tokens = [sample.token for sample in samples]
+        scene = empty_scene(
+            row.name,
+            tokens,
+            np.array([round(sample.timestamp) for sample in samples]),
+            *keyframes.ego_and_lidar_poses(tokens),
+            description=row.description or "",
+            location=locations.get(row.log_token or "") or "",
+            dataset=_dataset_name(tables, keyframes, tokens[0]),
+            annotated=len(annotations.boxes) > 0,
+            cameras=keyframes.cameras(tokens),
+        )
+        first = sample_index[tokens[0]]
+        boxes = annotations.boxes[by_sample[first_box[first] : first_box[first + len(tokens)]]]
+        boxes = replace(boxes, frame=boxes.frame - first)
+        scene = with_boxes(scene, boxes, annotations.tokens, annotations.categories, notes)
+        if scene.location in tables.maps:
+            scene = replace(scene, road=road_map(scene.location).around(scene))
+        if not scene.annotated:
+            notes.add("Scenes with poses but no annotations, ready for a results file", 1, [scene.name])
+        yield scene if has_statuses or not scene.annotated else scene
+
+
+def _samples_by_scene(tables: TableSet, scene_rows: list[SceneRow], notes: Notes) -> dict[str, list[Sample]]:
+    """In time order, which unlike the `next` links survives the cutting of a subset."""
+    known = {row.token for row in scene_rows}
+    samples_of = defaultdict(list)
+    distinct = {sample.token: sample for sample in tables.rows("sample", Sample)}
+    for sample in sorted(distinct.values(), key=lambda sample: sample.timestamp):
+        if sample.scene_token in known:
+            samples_of[sample.scene_token].append(sample)
+        else:
+            notes.add("Samples left out for an unknown scene", 1, [sample.token])
+    return samples_of
+
+
+def _dataset_name(tables: TableSet, keyframes: Keyframes, sample_token: str) -> str:
+    if keyframes.reference_channel == "LIDAR_LEFT":
+        return "TruckScenes"
+    if keyframes.reference_channel == "LIDAR_CONCAT" or tables.folder_name == "annotation":
+        return "T4"
+    return "Lyft" if len(sample_token) == 64 else "nuScenes"

@@ -1,0 +1,44 @@
+"""What an import tells its user: progress, totals, and everything that it left out."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+from msgspec import Struct, field
+
+# Called with the fraction done, from 0 to 1, and the name of the current step.
+Progress = Callable[[float, str], None]
+
+MAX_EXAMPLES = 3
+
+
+class Note(Struct):
+    """One kind of thing that was left out or changed, how often, and the first few cases."""
+
+    what: str
+    count: int = 0
+    examples: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return f"{self.what}: {self.count:,}" + (f" (such as {', '.join(self.examples)})" if self.examples else "")
+
+
+class Notes(dict[str, Note]):
+    def add(self, what: str, count: int, examples: Iterable[str] = ()) -> None:
+        if count:
+            note = self.setdefault(what, Note(what))
+            note.count += int(count)
+            fresh = (example[:100] for example in examples if example[:100] not in note.examples)
+            note.examples.extend(islice(fresh, MAX_EXAMPLES - len(note.examples)))
+
+
+class ImportReport(Struct, kw_only=True):
+    """The totals cover all distinct scenes in the input; `unchanged` of them were in the library already."""
+
+    scenes: int
+    frames: int
+    states: int
+    unchanged: int
+    source: str
+    names: list[str]
+    status_inferred: bool
+    notes: list[Note]
