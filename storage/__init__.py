@@ -1,0 +1,1 @@
+"""The SQLite log: its schema, migrations and queries."""

@@ -1,0 +1,98 @@
+"""Opening the log safely from any thread or process."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"STSG")
+_BUSY_TIMEOUT_S = 60
+
+_KEEP_IT = "It was left untouched: restore it from a copy, or move it aside to start a new log."
+_ADVICE = {
+    sqlite3.SQLITE_NOTADB: f"is damaged, or is not a log. {_KEEP_IT}",
+    sqlite3.SQLITE_CORRUPT: f"is damaged. {_KEEP_IT}",
+    sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space; what was logged so far is kept.",
+    sqlite3.SQLITE_IOERR: "cannot be written: the disk is full or failing. Free some space; what was logged is kept.",
+    sqlite3.SQLITE_BUSY: f"has been held by another program for {_BUSY_TIMEOUT_S} s. Close that program and try again.",
+    sqlite3.SQLITE_READONLY: "is read-only. Make it writable, or set STSG_HOME to another folder.",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check its permissions, or set STSG_HOME to another folder.",
+}
+
+
+class LogError(OSError):
+    """The log cannot be used. The message names the cause and the fix."""
+
+
+@contextmanager
+def connect(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection for one operation, on a log that is created or migrated as needed."""
+    with explained_errors(path), closing(open_connection(path)) as connection:
+        yield connection
+
+
+def open_connection(path: Path) -> sqlite3.Connection:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
+    try:
+        if _checked_version(connection, path) < FORMAT_VERSION:
+            from storage.migrations import migrate
+
+            migrate(connection, path)
+        # In WAL mode this loses no commit when a process dies, and never damages the file.
+        connection.execute("pragma synchronous = normal")
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _checked_version(connection: sqlite3.Connection, path: Path) -> int:
+    version, application_id, table_count = connection.execute(
+        "select user_version, application_id, (select count(*) from sqlite_master) "
+        "from pragma_user_version, pragma_application_id"
+    ).fetchone()
+    if table_count and application_id != APPLICATION_ID:
+        raise LogError(f"{path} is another program's database, not an STSG log. {_KEEP_IT}")
+    if version > FORMAT_VERSION:
+        raise LogError(
+            f"The log {path} has format {version}, and this release reads up to {FORMAT_VERSION}. "
+            "It was left untouched: upgrade STSG, or set STSG_HOME to another folder."
+        )
+    return version
+
+
+@contextmanager
+def explained_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if primary_code not in _ADVICE:
+            raise
+        raise LogError(f"The log {path} {_ADVICE[primary_code]}") from error
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection) -> Iterator[None]:
+    """Takes the write lock first: a transaction that reads and then writes would fail instead of waiting for it."""
+    with connection:
+        connection.execute("begin immediate")
+        yield
+
+
+def tables(connection: sqlite3.Connection) -> "Database":
+    """The log through sqlite-utils. Importing that loads pandas, so answering a question does without it."""
+    from sqlite_utils import Database
+
+    return Database(connection, execute_plugins=False)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,0 +1,118 @@
+"""The schema, as numbered steps. A released step never changes: add one, and raise FORMAT_VERSION."""
+
+import sqlite3
+from pathlib import Path
+
+from filelock import FileLock
+from sqlite_utils import Database, Migrations
+
+from storage.database import APPLICATION_ID, FORMAT_VERSION, tables, transaction
+
+migrations = Migrations("stsg")
+
+
+def migrate(connection: sqlite3.Connection, path: Path) -> None:
+    # SQLite does not wait its turn to change the journal mode, so processes that start together queue here.
+    with FileLock(f"{path}.lock"):
+        database = tables(connection)
+        database.enable_wal()
+        with transaction(connection):
+            migrations.apply(database)
+            database.execute(f"pragma application_id = {APPLICATION_ID}")
+            database.execute(f"pragma user_version = {FORMAT_VERSION}")
+
+
+@migrations()
+def m001_first_schema(database: Database) -> None:
+    database.table("question_sets").create({"id": str, "questions": str}, pk="id")
+    # AUTOINCREMENT keeps the id of a deleted row, and so an old link, from naming a new one.
+    database.executescript("""
+        create table runs (
+            id integer primary key autoincrement,
+            created_at text not null,
+            name text not null,
+            status text not null,
+            message text not null,
+            cancel_requested integer not null,
+            question_set text not null,
+            fingerprint text not null,
+            questions_id text not null references question_sets (id),
+            configuration text not null,
+            convention text not null,
+            backend text,
+            source text not null,
+            planned integer not null,
+            skipped integer not null,
+            correct integer not null,
+            wrong integer not null,
+            invalid integer not null,
+            unscored integer not null,
+            seconds real not null,
+            spent_usd real not null,
+            settings text not null,
+            scores text
+        );
+        create table answers (
+            id integer primary key autoincrement,
+            run_id integer references runs (id),
+            position integer,
+            visitor text,
+            asked_at text not null,
+            scene text not null,
+            frame integer not null,
+            question text not null,
+            question_type text,
+            hop integer,
+            extra text,
+            expected text,
+            answer text,
+            outcome text not null,
+            cause text,
+            route text not null,
+            reason text,
+            latency_ms real not null,
+            cached integer not null,
+            input_tokens integer,
+            output_tokens integer,
+            cost_usd real,
+            evidence_sufficient integer,
+            confidence real,
+            status_inferred integer not null,
+            source text not null,
+            configuration text not null,
+            convention text not null,
+            backend text,
+            reading text not null,
+            explanation text not null,
+            perception_errors text,
+            program text,
+            evidence text not null,
+            calls text
+        );
+        create table attributions (
+            id integer primary key autoincrement,
+            created_at text not null,
+            environment text not null,
+            settings text not null,
+            result text not null
+        );
+    """)
+    database.table("answers").create_index(["run_id", "position"], unique=True)
+    database.table("breakdowns").create(
+        {"run_id": int, "scores": str}, pk="run_id", foreign_keys=[("run_id", "runs", "id")]
+    )
+    database.table("replies").create({"key": str, "created_at": str, "reply": str}, pk="key")
+
+    call_fields = "purpose prompt reply stop_reason model input_tokens output_tokens cost_usd latency_ms cached failure"
+    call_columns = ", ".join(f"json_extract(call.value, '$.{name}') as {name}" for name in call_fields.split())
+    database.create_view(
+        "model_calls",
+        f"select answers.id as answer_id, run_id, backend, {call_columns} from answers, json_each(calls) as call",
+    )
+
+    # One inverted index holds a question's words and a term for each value that can be filtered on, so that any
+    # mix of filters is an intersection of sorted lists and never a scan of the wide rows.
+    facets = ("run_id", "visitor", "outcome", "cause", "route", "question_type", "scene", "expected", "answer")
+    terms = " || ".join(f"' 0z{number}' || hex({column})" for number, column in enumerate(facets))
+    database.create_view("answer_terms", f"select id, question || {terms} as terms from answers")
+    database.execute("create virtual table answer_search using fts5(terms, content='', detail=none, columnsize=0)")

@@ -1,0 +1,51 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stsg.cli import shared
+
+if TYPE_CHECKING:
+    from stsg.answer import Answer
+
+_SHOWN_OBJECTS = 8
+
+
+@click.command("ask")
+@click.argument("question")
+@click.option("--scene", required=True, help="A name from `stsg scenes`.")
+@click.option("--frame", default=0, show_default=True, help="Frames count from 0.")
+@click.option("--config", default="full", help=shared.CONFIG_HELP)
+@click.option("--backend", help=shared.BACKEND_HELP)
+@shared.convention_option
+@shared.retrieval_option
+@shared.source_option
+@shared.guess_option
+@shared.json_option
+def command(as_json: bool, **arguments: Any) -> None:
+    """Answer one question about a frame of a scene, and log it."""
+    from stsg.asking import ask
+    from stsg.exporting import printable
+
+    answer = ask(**arguments)
+    if as_json:
+        shared.print_json(answer)
+    else:
+        click.echo(printable("\n".join(_lines(answer))))
+
+
+def _lines(answer: "Answer") -> list[str]:
+    lines = [f"No answer: {answer.reason}." if answer.answer is None else answer.answer, "", answer.explanation]
+    if answer.reading:
+        lines.append(f"Read as: {answer.reading}")
+    for number, step in enumerate(answer.evidence.steps, start=1):
+        hidden = len(step.objects) - _SHOWN_OBJECTS
+        objects = ", ".join(step.objects[:_SHOWN_OBJECTS]) + (f" and {hidden} more" if hidden > 0 else "")
+        lines.append(f"  {number}. {step.text}: {objects or 'nothing'}")
+    remarks = [f"route {answer.route}", f"{answer.convention} convention", f"{answer.latency_ms:,.1f} ms"]
+    if answer.route == "retrieval":
+        remarks.append("the model's own answer, not computed")
+    if answer.confidence is not None:
+        remarks.append(f"a guess, with confidence {answer.confidence:.0%}")
+    if answer.status_inferred:
+        remarks.append("statuses inferred from motion")
+    return [*lines, f"({'; '.join(remarks)})"]

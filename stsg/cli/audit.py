@@ -1,0 +1,16 @@
+import click
+
+from stsg.cli import shared
+
+
+@click.command("audit")
+@click.argument("files", nargs=-1, required=True)
+@click.option("--output", "-o", metavar="FILE", help="Write the corrected questions here: .json, .jsonl or .csv.")
+@shared.json_option
+def command(files: tuple[str, ...], output: str | None, as_json: bool) -> None:
+    """List the questions whose label differs from true geometry."""
+    from stsg.evaluation import summaries
+    from stsg.evaluation.audit import audit
+
+    result = audit(*files, output=output)
+    shared.print_json(result) if as_json else click.echo(summaries.audit_summary(result))

@@ -1,0 +1,23 @@
+import click
+
+from stsg.cli import shared
+
+
+@click.command("compare")
+@click.argument("run_a")
+@click.argument("run_b")
+@click.option(
+    "--output", "-o", metavar="FILE", help="Write every disagreement here, in the format that its name gives."
+)
+@shared.json_option
+def command(run_a: str, run_b: str, output: str | None, as_json: bool) -> None:
+    """Give the paired difference between two runs, and the questions on which they disagree."""
+    import msgspec
+
+    from stsg.evaluation import api, summaries
+    from stsg.exporting import format_of, write_rows
+
+    comparison = api.compare(run_a, run_b)
+    if output:
+        write_rows(map(msgspec.structs.asdict, comparison.disagreements), format_of(output), output)
+    shared.print_json(comparison) if as_json else click.echo(summaries.comparison_summary(comparison))

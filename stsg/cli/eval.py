@@ -1,0 +1,136 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from stsg.cli import shared
+from stsg.errors import InputError
+
+if TYPE_CHECKING:
+    from stsg.evaluation.plan import Estimate, Plan
+    from stsg.evaluation.registry import FullReport
+
+_INTERRUPTED = 130
+
+
+@click.command("eval")
+@click.argument("files", nargs=-1)
+@click.option("--config", "configs", multiple=True, help=f"{shared.CONFIG_HELP} Repeat it for a grid.")
+@click.option("--backend", "backends", multiple=True, help=f"{shared.BACKEND_HELP} Repeat it for a grid.")
+@shared.convention_option
+@shared.retrieval_option
+@shared.source_option
+@shared.guess_option
+@click.option("--predictions", metavar="FILE", help="Score another system's answers instead of answering.")
+@click.option("--name", help="The run's name on the leaderboard.")
+@click.option("--scene", "scenes", multiple=True, help="Only this scene. Can be repeated.")
+@click.option("--split", help="Only this nuScenes split, such as val or mini_val.")
+@click.option("--type", "types", multiple=True, help="Only this question type. Can be repeated.")
+@click.option("--limit", type=click.IntRange(1), help="A seeded sample in which each type and hop keeps its share.")
+@click.option("--seed", default=0, show_default=True, help="Seeds the sample.")
+@click.option("--trials", type=click.IntRange(1, 100), default=1, help="Repeat each run, without the reply cache.")
+@click.option("--cache/--no-cache", default=True, help="Whether to reuse replies to identical requests.")
+@click.option("--concurrency", type=int, help="Model calls at once. The backend's own setting by default.")
+@click.option("--max-cost", type=float, metavar="USD", help="Stop, resumably, before spending more than this in all.")
+@click.option("--estimate", "only_estimate", is_flag=True, help="Check the input, print the cost estimate and stop.")
+@click.option("--cluster", metavar="ADDRESS", help="Answer on this Dask cluster.")
+@click.option("--resume", metavar="RUN", help="Finish this run, and retry its backend failures.")
+@shared.json_option
+def command(files: tuple[str, ...], resume: str | None, only_estimate: bool, as_json: bool, **settings: Any) -> None:
+    """Answer, score and log question files.
+
+    FILES are NuScenes-QA JSON, JSON Lines or CSV; `demo` names the built-in questions.
+    """
+    from stsg.evaluation import api
+
+    if resume is None:
+        plans = api.plan_grid(*files, **settings)
+        _say(f"Convention: {plans[0].recipe.settings.convention} ({plans[0].recipe.convention_reason}).")
+        estimates = [_announce(api.estimate_cost(plan), plan.recipe.settings.backend) for plan in plans]
+    elif files:
+        raise InputError("A resumed run keeps its questions. Leave out the file, or --resume.")
+    else:
+        estimates = [_announce(api.estimate_cost(resume), f"the rest of run {resume}")]
+
+    if only_estimate:
+        results: list[Any] = estimates
+    elif resume is None:
+        results = _run_all(plans, settings["max_cost"])
+    else:
+        source_of = click.get_current_context().get_parameter_source
+        given = {name: value for name, value in settings.items() if source_of(name) != ParameterSource.DEFAULT}
+        results = [_run(resume, given)]
+
+    if as_json:
+        shared.print_json(results if len(results) > 1 else results[0])
+    elif not only_estimate:
+        _print(results)
+    elif not any(estimate.model_questions for estimate in estimates):
+        click.echo("The input is good. No model would be called, so the run is free.")
+    if not only_estimate and (unfinished := [run for run in results if run.status != "complete"]):
+        raise InputError("\n".join(map(_how_to_go_on, unfinished)))
+
+
+def _announce(estimate: "Estimate", what: str | None) -> "Estimate":
+    if estimate.model_questions:
+        cost = "an unknown cost (no prices are set)" if estimate.cost_usd is None else f"${estimate.cost_usd:,.4f}"
+        _say(
+            f"Estimate for {what}: {estimate.model_questions:,} questions go to the model, for about "
+            f"{estimate.input_tokens:,} tokens in, {estimate.output_tokens:,} out and {cost}. Cached replies are free."
+        )
+    return estimate
+
+
+def _run_all(plans: list["Plan"], max_cost: float | None) -> list["FullReport"]:
+    from stsg.evaluation.runner import create
+
+    reports: list[FullReport] = []
+    for plan in plans:
+        spent_usd = sum(report.spent_usd for report in reports)
+        reports.append(_run(create(plan), {} if max_cost is None else {"max_cost": max(0.0, max_cost - spent_usd)}))
+    return reports
+
+
+def _run(run: int | str, changes: dict[str, Any]) -> "FullReport":
+    from tqdm import tqdm
+
+    from stsg.evaluation import api
+
+    bars: list[tqdm] = []
+
+    def progress(run_id: int, answered: int, planned: int) -> None:
+        if not bars:
+            bars.append(tqdm(desc=f"Run {run_id}", total=planned, initial=answered, unit=" questions", mininterval=0.5))
+        bars[0].update(answered - bars[0].n)
+
+    try:
+        return api.resume(run, progress=progress, **changes)
+    except KeyboardInterrupt:
+        _say(f"\nInterrupted. Finished answers are kept: go on with `stsg eval --resume {run}`.")
+        raise SystemExit(_INTERRUPTED) from None
+    except OSError as error:
+        raise InputError(f"{error} Go on with `stsg eval --resume {run}`.") from error
+    finally:
+        for bar in bars:
+            bar.close()
+
+
+def _print(reports: list["FullReport"]) -> None:
+    from stsg.evaluation import summaries
+
+    for report in reports:
+        click.echo(summaries.run_summary(report) + "\n")
+    if len(complete := [report for report in reports if report.status == "complete"]) > 1:
+        click.echo(summaries.grid_summary(complete))
+
+
+def _how_to_go_on(run: "FullReport") -> str:
+    higher = " --max-cost USD" if "--max-cost" in run.message else ""
+    return (
+        f"Run {run.run_id} is {run.status} at {run.answered:,} of {run.planned:,} questions. {run.message} "
+        f"Go on with `stsg eval --resume {run.run_id}{higher}`."
+    )
+
+
+def _say(text: str) -> None:
+    click.echo(text, err=True)

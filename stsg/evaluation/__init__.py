@@ -1,0 +1,1 @@
+"""Question files, runs, scores and comparisons."""

@@ -1,0 +1,120 @@
+"""From a question to its marked row: the step that threads, worker processes and cluster workers all run."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+
+from msgspec import Struct
+
+from storage.answers import AnswerRecord
+from storage.database import now
+from stsg.answer import Answer
+from stsg.evaluation.marking import mark, matches
+from stsg.evaluation.plan import Settings
+from stsg.evaluation.questions import Question
+from stsg.logbook import json_text, to_record
+from stsg.reasoner import Reasoner
+from stsg.scene.scene import GROUND_TRUTH, Scene
+from stsg.sources.catalog import Catalog
+
+EXTERNAL = "external"
+# A scene with more questions than this is answered in parts, to bound memory and the time between commits.
+_JOB_QUESTIONS = 2000
+_OPEN_SCENES = 16
+
+# A question and its position in the run.
+Task = tuple[int, Question]
+
+
+class SceneJob(Struct):
+    scene: str
+    tasks: list[Task]
+    # The scene and its ground truth, for a worker that has no library.
+    opened: tuple[Scene, Scene | None] | None = None
+
+
+class Answerer:
+    """Safe to share between threads."""
+
+    def __init__(self, run_id: int, settings: Settings, api_key: str | None = None) -> None:
+        self.run_id = run_id
+        self.settings = settings
+        self.reasoner = settings.reasoner(api_key)
+        self._open = lru_cache(_OPEN_SCENES)(partial(_open_with_truth, source=settings.source))
+
+    def answer_task(self, task: Task) -> AnswerRecord:
+        return self._record(task, *self._open(task[1].scene), now())
+
+    def answer_job(self, job: SceneJob) -> list[AnswerRecord]:
+        (scene, truth), asked_at = job.opened or self._open(job.scene), now()
+        return [self._record(task, scene, truth, asked_at) for task in job.tasks]
+
+    def _record(self, task: Task, scene: Scene, truth: Scene | None, asked_at: str) -> AnswerRecord:
+        position, question = task
+        if self.settings.predictions:
+            answer = self._predicted(question, scene)
+            record = to_record(answer, asked_at)
+            record.input_tokens = record.output_tokens = record.cost_usd = None
+        else:
+            answer = self.reasoner.ask(question.text, scene, question.frame)
+            record = to_record(answer, asked_at)
+        record.run_id, record.position = self.run_id, position
+        record.question_type, record.hop, record.expected = question.type, question.hop, question.expected
+        record.extra = json_text(question.extra) if question.extra else None
+        record.outcome, record.cause = mark(answer, question)
+        if truth is not None and record.cause not in (None, "backend failure", "bad format", "no prediction"):
+            self._blame_perception(record, question, scene, truth)
+        return record
+
+    def _predicted(self, question: Question, scene: Scene) -> Answer:
+        return Answer(
+            question=question.text,
+            scene=scene.name,
+            frame=question.frame,
+            source=scene.source,
+            configuration=EXTERNAL,
+            convention=self.reasoner.options.convention,
+            answer=question.prediction or None,
+            route="external",
+            explanation="From the predictions file." if question.prediction else "The predictions file has no answer.",
+        )
+
+    def _blame_perception(self, record: AnswerRecord, question: Question, scene: Scene, truth: Scene) -> None:
+        """Only where the exact reading itself goes wrong on this source: a model's own error stays the model's."""
+        exact = _exact_reasoner(record.convention)
+        on_truth = exact.ask(question.text, truth, question.frame)
+        if not matches(on_truth.answer, question):
+            return
+        on_source = exact.ask(question.text, scene, question.frame)
+        if not matches(on_source.answer, question):
+            record.cause = "perception"
+
+
+def answer_job(run_id: int, settings: Settings, job: SceneJob) -> list[AnswerRecord]:
+    return Answerer(run_id, settings).answer_job(job)
+
+
+def scene_jobs(tasks: Sequence[Task], settings: Settings) -> Iterable[SceneJob]:
+    by_scene: dict[str, list[Task]] = {}
+    for task in tasks:
+        by_scene.setdefault(task[1].scene, []).append(task)
+    jobs = [
+        SceneJob(scene, own[start : start + _JOB_QUESTIONS])
+        for scene, own in by_scene.items()
+        for start in range(0, len(own), _JOB_QUESTIONS)
+    ]
+    return _with_scenes(jobs, settings.source) if settings.cluster else jobs
+
+
+def _with_scenes(jobs: list[SceneJob], source: str | None) -> Iterator[SceneJob]:
+    return (SceneJob(job.scene, job.tasks, _open_with_truth(job.scene, source)) for job in jobs)
+
+
+def _open_with_truth(name: str, source: str | None) -> tuple[Scene, Scene | None]:
+    catalog = Catalog()
+    scene = catalog.open(name, source)
+    return scene, None if scene.source == GROUND_TRUTH else catalog.library.find(name, GROUND_TRUTH)
+
+
+@lru_cache
+def _exact_reasoner(convention: str) -> Reasoner:
+    return Settings(config="symbolic-only", convention=convention).reasoner()

@@ -1,0 +1,154 @@
+"""Evaluation as the command line, the Python API and the pages all use it."""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from storage import runs as stored_runs
+from stsg.errors import InputError
+from stsg.evaluation import background, browsing, registry, runner, tables
+from stsg.evaluation.comparison import Comparison, compare_runs
+from stsg.evaluation.plan import Estimate, Plan, Settings, estimate, make_plan
+from stsg.evaluation.registry import FullReport, Report
+from stsg.evaluation.runner import Progress
+from stsg.evaluation.scores import Breakdown
+from stsg.exporting import Row, format_of, write_rows
+from stsg.logbook import open_log
+
+LIVE = "live"
+TABLES = ("accuracy", "counts", "scene-time")
+_RESUME_SETTINGS = {"max_cost", "concurrency", "cluster"}
+
+Run = int | str | Report
+
+
+def evaluate(
+    *files: str | Path, progress: Progress | None = None, api_key: str | None = None, **settings: Any
+) -> FullReport:
+    """Answer, score and log question files ("demo" names the built-in one). `Settings` lists the keywords."""
+    return runner.execute(runner.create(plan(*files, api_key=api_key, **settings)), progress, api_key)
+
+
+def resume(run: Run, *, progress: Progress | None = None, api_key: str | None = None, **changes: Any) -> FullReport:
+    """Finish a run and retry its backend failures, with another `max_cost`, `concurrency` or `cluster` if given."""
+    return runner.execute(_id(run), progress, api_key, **_resume_settings(changes))
+
+
+def start(*files: str | Path, api_key: str | None = None, **settings: Any) -> int:
+    """Like `evaluate`, but in a process of its own. Gives the run's id; the files are not needed afterwards."""
+    run_id = runner.create(plan(*files, api_key=api_key, **settings))
+    background.detach(run_id, api_key, {})
+    return run_id
+
+
+def start_resume(run: Run, *, api_key: str | None = None, **changes: Any) -> None:
+    background.detach(_id(run), api_key, _resume_settings(changes))
+
+
+def plan(*files: str | Path, api_key: str | None = None, **settings: Any) -> Plan:
+    """Read and check everything, and start nothing."""
+    return make_plan(files, Settings().changed(**settings)).variant(api_key)
+
+
+def plan_grid(
+    *files: str | Path, configs: Sequence[str], backends: Sequence[str], trials: int = 1, **settings: Any
+) -> list[Plan]:
+    """Each configuration with each backend, on the same questions. Repeated trials bypass the reply cache."""
+    base = make_plan(files, Settings().changed(**settings))
+    cache = base.recipe.settings.cache and trials == 1
+    pairs = product(backends or [None], configs or ["full"])
+    variants = [base.variant(backend=backend, config=config, cache=cache) for backend, config in pairs]
+    # A configuration that uses no model is the same run under every backend.
+    return list({variant.recipe.settings: variant for variant in variants}.values()) * trials
+
+
+def estimate_cost(what: Plan | Run, api_key: str | None = None) -> Estimate:
+    """For a plan, or for what is left of a run."""
+    if isinstance(what, Plan):
+        return estimate(what.recipe.settings, what.questions, api_key)
+    with open_log() as log:
+        run = registry.find(log, _id(what))
+        left = [question for _, question in runner.remaining_tasks(log, run)] if run.backend else []
+    return estimate(runner.recipe_of(run).settings, left, api_key) if left else Estimate()
+
+
+def runs() -> list[Report]:
+    """Every run, newest first."""
+    with open_log() as log:
+        return [registry.report_of(registry.settled(log, run)) for run in stored_runs.newest_first(log)]
+
+
+def report(run: Run) -> FullReport:
+    with open_log() as log:
+        return registry.full_report_of(log, registry.settled(log, registry.find(log, _id(run))))
+
+
+def breakdown(run: Run) -> Breakdown:
+    """Scores by scene and by column, and the confusion counts."""
+    with open_log() as log:
+        return registry.breakdown_of(log, registry.settled(log, registry.find(log, _id(run))))
+
+
+def leaderboard() -> list[tables.Board]:
+    """One board for each question set and convention, the most recently used first."""
+    return tables.boards(runs())
+
+
+def compare(a: Run, b: Run) -> Comparison:
+    with open_log() as log:
+        return compare_runs(log, *(registry.settled(log, registry.find(log, _id(run))) for run in (a, b)))
+
+
+def cancel(run: Run) -> None:
+    """Ask a running run to stop, which it does within about two seconds. It can be resumed."""
+    with open_log() as log:
+        stored_runs.update(log, registry.find(log, _id(run)).id, cancel_requested=True)
+
+
+def delete(run: Run) -> None:
+    with open_log() as log:
+        run_id = registry.find(log, _id(run)).id
+        with registry.claim(run_id):
+            stored_runs.delete(log, run_id)
+
+
+def table(name: str, *chosen: Run) -> tables.Rows:
+    """One of TABLES, for complete runs on the same questions; by default, those of the latest board."""
+    if name not in TABLES:
+        raise InputError(f"There is no table {name!r}. Choose one of: {', '.join(TABLES)}.")
+    reports = [report(run) for run in chosen] or next((board.runs for board in leaderboard()), [])
+    if not reports:
+        raise InputError("There is no complete, scored run yet. Start one: `stsg eval demo`.")
+    tables.check_comparable(reports)
+    if name == "scene-time":
+        return tables.scene_time_rows(reports, [breakdown(run).seconds_by_scene for run in reports])
+    return tables.accuracy_rows(reports) if name == "accuracy" else tables.count_rows(reports)
+
+
+def answer_rows(run: Run) -> Iterable[Row]:
+    """A run's answers, or with "live" the questions asked outside runs, as the exporter writes them."""
+    if run == LIVE:
+        return browsing.export_rows(None)
+    with open_log() as log:
+        return browsing.export_rows(registry.find(log, _id(run)).id)
+
+
+def export(run: Run, output: str | Path | None = None, *, format: str | None = None) -> None:
+    """Write a run's answers to a file, in the format that its name gives, or to standard output."""
+    write_rows(answer_rows(run), format or format_of(output), output, browsing.EXPORT_COLUMNS)
+
+
+def _id(run: Run) -> int:
+    if isinstance(run, Report):
+        return run.run_id
+    try:
+        return int(str(run).removeprefix("#"))
+    except ValueError as error:
+        raise InputError(f"There is no run {run!r}. `stsg runs` lists their numbers.") from error
+
+
+def _resume_settings(changes: dict[str, Any]) -> dict[str, Any]:
+    if fixed := sorted(set(changes) - _RESUME_SETTINGS):
+        raise InputError(f"A resumed run keeps its {', '.join(fixed)}. Leave that out, or start a new run.")
+    return changes

@@ -1,0 +1,158 @@
+"""Question files: what their columns mean, and which convention they are scored under."""
+
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, field
+
+from stsg.errors import InputError
+from stsg.evaluation.rows import RowFile, read_rows
+from stsg.query.solver import check_question
+from stsg.values import normalise
+
+DEMO = "demo"
+# A file's label is the first of these columns that it has.
+LABEL_COLUMNS = ("expected", "answer", "label")
+PREDICTION_COLUMNS = ("prediction", "answer")
+
+_NULLS = {"", "null", "none", "nan", "n/a", "na", "#n/a", "\\n", "-"}
+_DECIMAL_COMMA = re.compile(r"(-?\d+),(\d+)(\D*)")
+
+
+class Question(Struct, omit_defaults=True, gc=False):
+    """A question is placed by its sample token, or by scene and frame. If labelled, `expected` None means abstain."""
+
+    text: str
+    scene: str = ""
+    frame: int = 0
+    sample_token: str = ""
+    labelled: bool = False
+    expected: str | None = None
+    type: str | None = None
+    hop: int | None = None
+    extra: dict[str, str] = field(default_factory=dict)
+    # Another system's answer, when its predictions are scored.
+    prediction: str | None = None
+    # Where the question stands in its file.
+    number: int = 0
+
+
+class QuestionFile(Struct):
+    path: Path
+    name: str
+    unit: str
+    questions: list[Question]
+    convention: str
+    convention_reason: str
+    notes: list[str]
+
+    def place_of(self, question: Question) -> str:
+        return f"{self.path}, {self.unit} {question.number}"
+
+
+def read_questions(file: str | Path, label_columns: Sequence[str] = LABEL_COLUMNS) -> QuestionFile:
+    if file == DEMO:
+        path = Path(str(files("stsg.sources.demo") / "questions.jsonl"))
+        return parse_questions(read_rows(path), path, DEMO, label_columns)
+    path = Path(file).expanduser()
+    return parse_questions(read_rows(path), path, path.name, label_columns)
+
+
+def parse_questions(source: RowFile, path: Path, name: str, label_columns: Sequence[str]) -> QuestionFile:
+    questions, declared, frameless, blank_labels = [], _declared_conventions(source), [], 0
+    for number, row in source.rows:
+        if "convention" in row:
+            declared.add(_text(row.pop("convention")))
+        label_column = next(filter(row.__contains__, label_columns), None)
+        blank_labels += label_column is not None and row[label_column] == ""
+        if "frame" not in row and not row.get("sample_token"):
+            frameless.append(number)
+        try:
+            questions.append(_question(row, number, label_column))
+        except InputError as error:
+            raise InputError(f"{path}, {source.unit} {number}: {error}") from error
+
+    notes = []
+    if 0 < len(frameless) < len(questions):
+        raise InputError(f"{path}, {source.unit} {frameless[0]}: there is no frame, though others have one. Add it.")
+    if frameless:
+        notes.append(f"{name} has no frame column, so every question is asked at frame 0.")
+    if blank_labels == len(questions):
+        for question in questions:
+            question.labelled = False
+    elif blank_labels:
+        notes.append(f"{name} has {blank_labels:,} empty answers: abstaining is scored as correct on those.")
+    convention, reason = _convention(declared, source, questions, path)
+    return QuestionFile(path, name, source.unit, questions, convention, reason, notes)
+
+
+def _declared_conventions(source: RowFile) -> set[str]:
+    envelope = source.envelope or {}
+    holders = [holder for holder in (envelope, envelope.get("info")) if isinstance(holder, dict)]
+    return {_text(holder.get("convention")) for holder in holders}
+
+
+def _convention(declared: set[str], source: RowFile, questions: list[Question], path: Path) -> tuple[str, str]:
+    names = sorted({name.casefold().replace("_", "-") for name in declared if name})
+    if len(names) > 1:
+        raise InputError(f"{path} declares both {names[0]} and {names[1]}. Keep one convention to a file.")
+    if names:
+        return names[0], "declared by the file"
+    if source.envelope is not None and all(question.sample_token for question in questions):
+        return "nuscenes-qa", "the file has the NuScenes-QA layout"
+    return "geometric", "the default for a file that declares none"
+
+
+def _question(row: dict[str, Any], number: int, label_column: str | None) -> Question:
+    text = row.pop("question", None)
+    if not isinstance(text, str):
+        raise InputError('there is no question. Give its text under "question".')
+    check_question(text)
+    question = Question(
+        " ".join(text.split()),
+        _text(row.pop("scene", None)),
+        sample_token=_text(row.pop("sample_token", None)),
+        type=_text(row.pop("type", None) or row.get("kind")).casefold() or None,
+        number=number,
+    )
+    if not question.scene and not question.sample_token:
+        raise InputError("there is no scene. Give scene and frame, or sample_token.")
+    frame, hop = row.pop("frame", 0), row.pop("hop", None)
+    if not question.sample_token or _text(frame):
+        question.frame = _whole_number(frame, "frame")
+    if _text(hop).casefold() not in _NULLS:
+        question.hop = _whole_number(hop, "hop")
+    if label_column:
+        question.labelled, question.expected = True, _label(row.pop(label_column))
+    question.extra = {name: cell for name, value in row.items() if name and (cell := _text(value))}
+    return question
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else str(value).strip()
+
+
+def _whole_number(value: Any, column: str) -> int:
+    digits = re.fullmatch(r"\+?([0-9]{1,9})(?:[.,]0{1,2})?", _text(value))
+    if not digits:
+        raise InputError(f"the {column} is {_text(value)[:40]!r}. Give a whole number from 0.")
+    return int(digits[1])
+
+
+def _label(value: Any) -> str | None:
+    if isinstance(value, list | dict):
+        raise InputError("the answer is a list or an object. Give one value, such as yes, 3 or 12.4 m.")
+    text = _text(value)
+    if text.casefold() in _NULLS:
+        return None
+    if comma := _DECIMAL_COMMA.fullmatch(text):
+        whole, fraction, unit = comma.groups()
+        if len(fraction) == 3 and whole != "0":
+            raise InputError(
+                f"the answer {text!r} can be read two ways. Write {whole}.{fraction} or {whole}{fraction}."
+            )
+        text = f"{whole}.{fraction}{unit}"
+    return normalise(text)

@@ -1,0 +1,150 @@
+"""The rows of a JSON, JSON Lines or CSV file, each with its number and with column names in one spelling."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from stsg.errors import InputError
+
+MAX_FILE_BYTES = 500_000_000
+MAX_ROWS = 2_000_000
+MAX_COLUMNS = 200
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_LINES = 50
+_LOCATORS = {"scene", "sample_token"}
+_COLUMN_ALIASES = {
+    "scene_name": "scene",
+    "frame_index": "frame",
+    "sampletoken": "sample_token",
+    "template_type": "type",
+    "templatetype": "type",
+    "question_type": "type",
+    "num_hop": "hop",
+    "numhop": "hop",
+    "expected_answer": "expected",
+    "ground_truth": "expected",
+    "predicted": "prediction",
+    "pred": "prediction",
+}
+
+
+class RowFile(NamedTuple):
+    rows: Iterator[tuple[int, dict[str, Any]]]
+    # What a row's number counts, for messages: "row", "line" or "question".
+    unit: str
+    # The keys beside "questions", where the file is a JSON object around a list.
+    envelope: dict[str, Any] | None = None
+
+
+def read_rows(path: Path) -> RowFile:
+    if not path.exists() or path.is_dir():
+        raise InputError(f"There is no file {path}. Name a JSON, JSON Lines or CSV file.")
+    too_large = InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise too_large
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_FILE_BYTES)
+            if file.read(1):
+                raise too_large
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or as JSON in UTF-8.") from error
+    return parse_rows(text, path)
+
+
+def parse_rows(text: str, path: Path) -> RowFile:
+    start = re.search(r"\S.*", text)
+    if not start:
+        raise InputError(f"{path} is empty. It needs a question on each row.")
+    if start[0][0] not in "{[" or (start[0][0] == "[" and path.suffix.lower() in (".csv", ".tsv")):
+        return RowFile(_table_rows(text, path), "row")
+    if re.match(r"\{.*\}\s*$", start[0]) and not re.search(r'(?i)"questions"\s*:\s*\[', start[0]):
+        lines = ((number, line) for number, line in enumerate(io.StringIO(text), start=1) if line.strip())
+        values = ((number, _decode(line, f"{path}, line {number}")) for number, line in lines)
+        return RowFile(_objects(values, path, "line"), "line")
+    document, envelope = _decode(text, str(path)), None
+    if isinstance(document, dict):
+        envelope = {column_name(key): value for key, value in document.items()}
+        document = envelope.pop("questions", None)
+    if not isinstance(document, list):
+        raise InputError(f'{path} has no list of "questions". Give NuScenes-QA JSON, a list, or one object a line.')
+    return RowFile(_objects(enumerate(document, start=1), path, "question"), "question", envelope)
+
+
+@lru_cache(maxsize=1024)
+def column_name(heading: str) -> str:
+    name = "_".join(re.findall(r"[^\W_]+", heading.casefold()))
+    return _COLUMN_ALIASES.get(name, name)
+
+
+def _decode(text: str, where: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{where} is not valid JSON ({error}). Mend it, or download it again.") from error
+
+
+def _objects(values: Iterator[tuple[int, Any]], path: Path, unit: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, value in values:
+        if not isinstance(value, dict):
+            raise InputError(f'{path}, {unit} {number}: this is not an object. Write it as {{"question": ...}}.')
+        _check_size(path, number, len(value))
+        row = dict(zip(map(column_name, value), value.values(), strict=True))
+        if len(row) < len(value):
+            raise InputError(f"{path}, {unit} {number}: two keys name the same column. Remove one.")
+        if row:
+            yield number, row
+
+
+def _table_rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+    lines = io.StringIO(text)
+    number, separator, names = _find_header(lines, path)
+    named = [name for name in names if name]
+    _check_size(path, number, len(named))
+    if len(set(named)) < len(named):
+        raise InputError(f"{path}, row {number}: two headings name the same column. Remove one.")
+    last_named = names.index(named[-1])
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            number += 1
+            _check_size(path, number, 0)
+            if not "".join(cells).strip():
+                continue
+            if len(cells) <= last_named or "".join(cells[last_named + 1 :]).strip():
+                raise InputError(
+                    f"{path}, row {number}: {len(cells)} cells under {last_named + 1} headings. "
+                    f"Fill in or remove the row, and put text that holds {separator!r} in double quotes."
+                )
+            row = {name: cell.strip() for name, cell in zip(names, cells, strict=False) if name}
+            # Files that were joined end to end repeat their header.
+            if row["question"].casefold() != "question":
+                yield number, row
+    except csv.Error as error:
+        raise InputError(f"{path}, row {number + 1}: {error}. Check its double quotes.") from error
+
+
+def _find_header(lines: Iterator[str], path: Path) -> tuple[int, str, list[str]]:
+    """The first line that names the needed columns. Whatever stands above it is a title."""
+    for number, line in enumerate(islice(lines, _HEADER_WITHIN_LINES), start=1):
+        for separator in _SEPARATORS:
+            names = [column_name(heading) for heading in line.split(separator, 100 * MAX_COLUMNS)]
+            if "question" in names and _LOCATORS.intersection(names):
+                return number, separator, names
+    raise InputError(
+        f"{path} has no header row that names the columns question and scene (or sample_token). "
+        "Add one, such as: scene,frame,question,answer"
+    )
+
+
+def _check_size(path: Path, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS:
+        raise InputError(f"{path} is over the limit of {MAX_ROWS:,} rows or {MAX_COLUMNS} columns. Split it.")

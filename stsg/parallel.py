@@ -1,0 +1,111 @@
+"""One function over many scenes: in this process, on all cores, or on a Dask cluster."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import islice
+from operator import length_hint
+from typing import Any, TypeVar
+
+from stsg.errors import InputError, require_extra
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Workers take about half a second to start, so a short job is quicker without them.
+_TRIAL_S = 0.3
+_WORTH_WORKERS_S = 2.0
+_TASK_S = 0.05
+_TASKS_AHEAD_PER_WORKER = 3
+_WORKER_IDLE_S = 60
+_CLUSTER_WAIT_S = 10
+
+
+def map_scenes(
+    function: Callable[[Item], Result], items: Iterable[Item], cluster: str | None = None
+) -> Generator[Result, None, None]:
+    """Yield `function(item)` for each item, in order, with only a few results in memory at a time.
+
+    The function and the items must be picklable, and the function may be run again for an item whose worker died.
+    """
+    remaining = iter(items)
+    if cluster:
+        yield from _on_cluster(function, remaining, cluster)
+        return
+    started = time.perf_counter()
+    for done, item in enumerate(remaining, start=1):
+        yield function(item)
+        elapsed_s = time.perf_counter() - started
+        item_s = elapsed_s / done
+        left_s = length_hint(remaining, done) * item_s
+        if elapsed_s > _TRIAL_S and left_s > _WORTH_WORKERS_S and _core_count() > 1:
+            yield from _on_cores(function, remaining, max(1, int(_TASK_S / item_s)))
+
+
+def _core_count() -> int:
+    import loky
+
+    return loky.cpu_count()
+
+
+def _on_cores(function: Callable[[Item], Result], items: Iterator[Item], batch_size: int) -> Iterator[Result]:
+    # Unlike multiprocessing, loky neither forks a threaded process nor runs the caller's script again.
+    import loky
+
+    workers = _core_count()
+    environment = {name: value for name, value in os.environ.items() if name.startswith("STSG_")}
+    executor = loky.get_reusable_executor(
+        workers, timeout=_WORKER_IDLE_S, initializer=_follow_parent, initargs=(os.getpid(),), env=environment
+    )
+    batches = iter(lambda: list(islice(items, batch_size)), [])
+    try:
+        for results in _in_order((executor.submit(_apply, function, batch) for batch in batches), workers):
+            yield from results
+    except loky.BrokenProcessPool as error:
+        raise InputError("A worker process was killed, perhaps for lack of memory. Try again.") from error
+
+
+def _on_cluster(function: Callable[[Item], Result], items: Iterator[Item], address: str) -> Iterator[Result]:
+    distributed = require_extra("distributed", "cluster")
+    try:
+        client = distributed.Client(address, timeout=_CLUSTER_WAIT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address} ({error}). Check the address.") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_CLUSTER_WAIT_S)
+            futures = (client.submit(function, item, pure=False) for item in items)
+            yield from _in_order(futures, sum(client.nthreads().values()))
+        except (TimeoutError, distributed.KilledWorker, distributed.CancelledError) as error:
+            raise InputError(f"The Dask cluster at {address} failed ({error}). Check its workers.") from error
+
+
+def _in_order(futures: Iterator[Any], workers: int) -> Iterator[Any]:
+    pending = deque(islice(futures, workers * _TASKS_AHEAD_PER_WORKER))
+    try:
+        while pending:
+            result = pending.popleft().result()
+            pending.extend(islice(futures, 1))
+            yield result
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _apply(function: Callable[[Item], Result], batch: list[Item]) -> list[Result]:
+    return [function(item) for item in batch]
+
+
+def _follow_parent(parent_pid: int) -> None:
+    """Leave Ctrl-C to the parent, and end when it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent_pid:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
