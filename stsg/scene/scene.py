@@ -12,6 +12,9 @@ from stsg.scene.motion import centred_rate, track_neighbours
 
 GROUND_TRUTH = "ground-truth"
 
+# A bound on every coordinate: far beyond any map projection, and small enough to square.
+MAX_MAGNITUDE = 1e9
+
 
 @dataclass(frozen=True, eq=False)
 class Road:

@@ -9,12 +9,10 @@ import numpy as np
 
 from stsg.errors import InputError
 from stsg.scene.geometry import Array, rotation_matrix, rotation_wxyz_from_yaw
-from stsg.scene.scene import Scene
+from stsg.scene.scene import MAX_MAGNITUDE, Scene
 from stsg.sources.labels import class_of
 from stsg.sources.report import Notes
 
-# Far beyond any map projection, and small enough to square.
-MAX_MAGNITUDE = 1e9
 MAX_BOXES_A_FRAME = 5_000
 
 # nuScenes mounts its lidar with +y forward. Sources without a lidar get the same, so that both conventions face ahead.
@@ -120,7 +118,7 @@ def check_crowding(scene: Scene, frame: Array) -> None:
 
 
 def with_boxes(scene: Scene, boxes: Boxes, tokens: Sequence[str], categories: Sequence[str], notes: Notes) -> Scene:
-    """The scene's frames with these objects. Entities are ordered by first frame and token, whatever the input order."""
+    """The scene's frames with these objects. Entities are ordered by first frame and token, not as they came."""
     boxes = boxes[usable_boxes(boxes, scene, notes)]
     check_crowding(scene, boxes.frame)
     boxes = boxes[np.lexsort((-boxes.score, boxes.frame, boxes.track))]

@@ -47,8 +47,8 @@ class Annotations:
             )
             if (part.track < 0).any():
                 raise InputError(
-                    f"A box in {tables.label} belongs to the instance {rows[part.track.argmin()].instance_token}, which "
-                    "instance.json or category.json does not describe. Use tables from one whole release."
+                    f"A box in {tables.label} belongs to the instance {rows[part.track.argmin()].instance_token}, "
+                    "which instance.json or category.json does not describe. Use tables from one whole release."
                 )
             # Subsets are often made by cutting the scene and sample tables alone.
             strays = np.flatnonzero(part.frame < 0)

@@ -31,11 +31,11 @@ class _Hole(Struct):
 
 class _Polygon(Row):
     exterior_node_tokens: list[str]
-    holes: list[_Hole] = []
+    holes: tuple[_Hole, ...] = ()
 
 
 class _Layer(Struct):
-    polygon_tokens: list[str | None] = []
+    polygon_tokens: tuple[str | None, ...] = ()
     polygon_token: str | None = None
     line_token: str | None = None
 
@@ -43,11 +43,11 @@ class _Layer(Struct):
 class _Expansion(Struct):
     node: list[_Node]
     polygon: list[_Polygon]
-    line: list[_Line] = []
-    drivable_area: list[_Layer] = []
-    ped_crossing: list[_Layer] = []
-    road_divider: list[_Layer] = []
-    lane_divider: list[_Layer] = []
+    line: tuple[_Line, ...] = ()
+    drivable_area: tuple[_Layer, ...] = ()
+    ped_crossing: tuple[_Layer, ...] = ()
+    road_divider: tuple[_Layer, ...] = ()
+    lane_divider: tuple[_Layer, ...] = ()
 
 
 class RoadMap:
@@ -84,7 +84,7 @@ def _shapes(expansion: _Expansion) -> list[list[shapely.Geometry]]:
     def points(tokens: list[str]) -> list[tuple[float, float]]:
         return [nodes[token] for token in tokens]
 
-    def areas(layer: list[_Layer]) -> list[shapely.Geometry]:
+    def areas(layer: tuple[_Layer, ...]) -> list[shapely.Geometry]:
         found = [polygons[token] for row in layer for token in [*row.polygon_tokens, row.polygon_token] if token]
         shapes = [
             shapely.Polygon(

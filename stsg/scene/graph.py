@@ -1,0 +1,136 @@
+"""The scene graph with its edges spelt out, under the geometric convention."""
+
+import io
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from stsg.errors import InputError
+from stsg.scene.geometry import SECTORS, sector_codes
+from stsg.scene.scene import Scene
+from stsg.scene.taxonomy import EGO, FIXTURES, NO_STATUS, STATUSES
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+# A typical nuScenes scene has 100,000.
+MAX_SPATIAL_EDGES = 5_000_000
+
+Frames = int | Iterable[int] | None
+
+
+class SpatialEdge(NamedTuple):
+    """The subject lies to the `relation` of the reference."""
+
+    subject: str
+    relation: str
+    reference: str
+    frame: int
+    distance_m: float
+    bearing_deg: float
+
+
+def state_node(scene: Scene, state: int) -> str:
+    """Such as "car 3@12": the entity's label and the frame."""
+    return f"{scene.entity_labels[scene.state_entity[state]]}@{scene.state_frame[state]}"
+
+
+def chosen_frames(scene: Scene, frames: Frames) -> list[int]:
+    if frames is None:
+        frames = range(scene.frame_count)
+    chosen = sorted(set(map(int, frames))) if isinstance(frames, Iterable) else [int(frames)]
+    for frame in chosen:
+        scene.check_frame(frame)
+    if (pairs := int((np.diff(scene.first_state)[chosen] ** 2).sum())) > MAX_SPATIAL_EDGES:
+        raise InputError(
+            f"These frames hold {pairs:,} spatial edges; the limit is {MAX_SPATIAL_EDGES:,}. Choose fewer."
+        )
+    return chosen
+
+
+def spatial_edges(scene: Scene, frame: int) -> Iterator[SpatialEdge]:
+    """From each state to the ego and to each other state of the frame, but not between two cones or barriers."""
+    states = scene.states_in(frame)
+    nodes = [*(state_node(scene, state) for state in states), EGO]
+    points_m = np.vstack([scene.center_global_m[states], scene.ego_translation_global_m[frame]]) @ [1, 1j, 0]
+    fixture = np.array([*(scene.entity_classes[entity] in FIXTURES for entity in scene.state_entity[states]), False])
+    subjects, references = np.nonzero(~np.eye(len(states), len(nodes), dtype=bool) & ~np.outer(fixture[:-1], fixture))
+    offsets_m = (points_m[subjects] - points_m[references]) * np.exp(-1j * scene.ego_yaw_rad[frame])
+    bearings_deg = np.angle(offsets_m, deg=True)
+    columns = (subjects, sector_codes(bearings_deg), references, np.abs(offsets_m), bearings_deg)
+    for subject, sector, reference, distance_m, bearing_deg in zip(*(c.tolist() for c in columns), strict=True):
+        yield SpatialEdge(nodes[subject], SECTORS[sector], nodes[reference], frame, distance_m, bearing_deg)
+
+
+def structural_edges(scene: Scene, frames: list[int]) -> Iterator[tuple[str, str, str]]:
+    """HAS_STATE and NEXT_STATE edges among the states of these frames, as (from, relation, to)."""
+    shown = np.isin(scene.state_frame, frames)
+    for state in np.flatnonzero(shown):
+        yield scene.entity_labels[scene.state_entity[state]], "HAS_STATE", state_node(scene, state)
+        if (following := scene.next_state[state]) >= 0 and shown[following]:
+            yield state_node(scene, state), "NEXT_STATE", state_node(scene, following)
+
+
+def _state_attributes(scene: Scene, state: int) -> dict[str, Any]:
+    """An unknown status or speed is left out: GraphML has no null."""
+    entity, speed_mps = scene.state_entity[state], float(np.hypot(*scene.velocity_global_mps[state, :2]))
+    numbers = [*scene.center_global_m[state], *scene.size_wlh_m[state], scene.yaw_rad[state], scene.score[state]]
+    names = ("x_global_m", "y_global_m", "z_global_m", "width_m", "length_m", "height_m", "yaw_global_rad", "score")
+    return {
+        "kind": "state",
+        "entity": scene.entity_labels[entity],
+        "object_class": scene.entity_classes[entity],
+        "frame": int(scene.state_frame[state]),
+        **dict(zip(names, map(float, numbers), strict=True)),
+        **({} if scene.status[state] == NO_STATUS else {"status": STATUSES[scene.status[state]]}),
+        **({} if np.isnan(speed_mps) else {"speed_mps": speed_mps}),
+    }
+
+
+def to_networkx(scene: Scene, frames: Frames = None) -> "nx.DiGraph":
+    """One frame, several, or the whole scene. Each node has a `kind`, and each edge a `kind` and a `relation`."""
+    import networkx as nx
+
+    chosen = chosen_frames(scene, frames)
+    graph = nx.DiGraph(name=scene.name, source=scene.source, status_inferred=scene.status_inferred)
+    graph.add_node(EGO, kind="ego")
+    states = np.flatnonzero(np.isin(scene.state_frame, chosen))
+    for entity in np.unique(scene.state_entity[states]):
+        graph.add_node(
+            scene.entity_labels[entity],
+            kind="entity",
+            object_class=scene.entity_classes[entity],
+            category=scene.entity_categories[entity],
+            token=scene.entity_tokens[entity],
+        )
+    graph.add_nodes_from((state_node(scene, state), _state_attributes(scene, state)) for state in states)
+    kinds = {"HAS_STATE": "hierarchy", "NEXT_STATE": "temporal"}
+    graph.add_edges_from(
+        (start, end, {"kind": kinds[relation], "relation": relation})
+        for start, relation, end in structural_edges(scene, chosen)
+    )
+    for frame in chosen:
+        graph.add_edges_from(
+            (
+                edge.subject,
+                edge.reference,
+                {
+                    "kind": "spatial",
+                    "relation": edge.relation,
+                    "frame": frame,
+                    "distance_m": edge.distance_m,
+                    "bearing_deg": edge.bearing_deg,
+                },
+            )
+            for edge in spatial_edges(scene, frame)
+        )
+    return graph
+
+
+def to_graphml(scene: Scene, frames: Frames = None) -> bytes:
+    import networkx as nx
+
+    file = io.BytesIO()
+    nx.write_graphml(to_networkx(scene, frames), file, prettyprint=False)
+    return file.getvalue()

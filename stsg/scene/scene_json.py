@@ -1,0 +1,160 @@
+"""A scene as one JSON document, and back."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from stsg.errors import InputError
+from stsg.scene.geometry import Array
+from stsg.scene.graph import Frames, chosen_frames, spatial_edges, state_node, structural_edges
+from stsg.scene.scene import MAX_MAGNITUDE, Road, Scene
+from stsg.scene.taxonomy import EGO, NO_STATUS, STATUSES, Status
+
+_Number = Annotated[float, Meta(gt=-MAX_MAGNITUDE, lt=MAX_MAGNITUDE)]
+_Length = Annotated[float, Meta(gt=0, lt=MAX_MAGNITUDE)]
+_Index = Annotated[int, Meta(ge=0)]
+_Vector = tuple[_Number, _Number, _Number]
+_Quaternion = tuple[_Number, _Number, _Number, _Number]
+_Line = Annotated[list[tuple[_Number, _Number]], Meta(min_length=2)]
+_Area = Annotated[list[Annotated[list[tuple[_Number, _Number]], Meta(min_length=3)]], Meta(min_length=1)]
+
+_DETAILS = ("name", "description", "location", "dataset", "source", "simulated", "status_inferred", "annotated")
+
+
+class _Frame(Struct):
+    sample_token: str
+    timestamp_us: Annotated[int, Meta(ge=0, lt=2**63 - 1)]
+    ego_translation_global_m: _Vector
+    ego_rotation_wxyz: _Quaternion
+    lidar_translation_ego_m: _Vector
+    lidar_rotation_wxyz: _Quaternion
+
+
+class _Entity(Struct):
+    id: str
+    token: str
+    category: str
+    object_class: Annotated[str, Meta(min_length=1)]
+
+
+class _State(Struct):
+    id: str
+    entity: str
+    frame: _Index
+    center_global_m: _Vector
+    size_wlh_m: tuple[_Length, _Length, _Length]
+    rotation_wxyz: _Quaternion
+    status: Status | None
+    score: _Number
+
+
+class _Road(Struct):
+    drivable_areas: list[_Area]
+    crossings: list[_Area]
+    dividers: list[_Line]
+
+
+class _Document(Struct, kw_only=True):
+    """Edges are written for other tools, and not read: they follow from the states."""
+
+    format: Literal["stsg-scene"]
+    version: Literal[1]
+    name: Annotated[str, Meta(min_length=1)]
+    description: str
+    location: str
+    dataset: str
+    source: Annotated[str, Meta(min_length=1)]
+    simulated: bool
+    status_inferred: bool
+    annotated: bool
+    frames: Annotated[list[_Frame], Meta(min_length=1)]
+    entities: list[_Entity]
+    states: list[_State]
+    road: _Road | None
+
+
+_FRAME_COLUMNS = _Frame.__struct_fields__[1:]
+_STATE_COLUMNS = {"center_global_m": 3, "size_wlh_m": 3, "rotation_wxyz": 4}
+
+
+def to_json(scene: Scene, frames: Frames = None) -> bytes:
+    """The whole scene, with the edges of `frames` (by default all). Camera images are local files, and stay out."""
+    chosen, labels = chosen_frames(scene, frames), scene.entity_labels
+    frame_rows = zip(scene.sample_tokens, *(getattr(scene, name).tolist() for name in _FRAME_COLUMNS), strict=True)
+    entity_rows = zip(labels, scene.entity_tokens, scene.entity_categories, scene.entity_classes, strict=True)
+    state_rows = zip(
+        [state_node(scene, state) for state in range(len(scene.state_frame))],
+        [labels[entity] for entity in scene.state_entity],
+        *(getattr(scene, name).tolist() for name in ("state_frame", *_STATE_COLUMNS)),
+        [None if code == NO_STATUS else STATUSES[code] for code in scene.status],
+        scene.score.tolist(),
+        strict=True,
+    )
+    edges = [*structural_edges(scene, chosen), *(edge[:3] for frame in chosen for edge in spatial_edges(scene, frame))]
+    document = {
+        "format": "stsg-scene",
+        "version": 1,
+        **{name: getattr(scene, name) for name in _DETAILS},
+        "frames": [_Frame(*row) for row in frame_rows],
+        "entities": [_Entity(*row) for row in entity_rows],
+        "states": [_State(*row) for row in state_rows],
+        "road": scene.road,
+        "edges": edges,
+    }
+    return msgspec.json.encode(document, enc_hook=np.ndarray.tolist)
+
+
+def from_json(data: bytes | str, label: str = "This") -> Scene:
+    try:
+        return _scene_of(msgspec.json.decode(data, type=_Document))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{label} is not a scene's JSON, version 1 ({error}). Export it again.") from error
+
+
+def _scene_of(document: _Document) -> Scene:
+    entity_index = {entity.id: index for index, entity in enumerate(document.entities)}
+    states = sorted(document.states, key=lambda state: state.frame)
+    _check(document, entity_index)
+    columns: dict[str, Any] = {name: _column(document.frames, name) for name in _FRAME_COLUMNS}
+    columns |= {name: _column(states, name).reshape(-1, width) for name, width in _STATE_COLUMNS.items()}
+    road = document.road and Road(
+        [[np.array(ring) for ring in area] for area in document.road.drivable_areas],
+        [[np.array(ring) for ring in area] for area in document.road.crossings],
+        [np.array(line) for line in document.road.dividers],
+    )
+    return Scene(
+        sample_tokens=tuple(frame.sample_token for frame in document.frames),
+        entity_tokens=tuple(entity.token for entity in document.entities),
+        entity_categories=tuple(entity.category for entity in document.entities),
+        entity_classes=tuple(entity.object_class for entity in document.entities),
+        state_frame=_column(states, "frame").astype(np.int32),
+        state_entity=np.array([entity_index[state.entity] for state in states], np.int32),
+        status=np.array([STATUSES.index(state.status) if state.status else NO_STATUS for state in states], np.int8),
+        score=_column(states, "score").astype(np.float32),
+        road=road,
+        **columns,
+        **{name: getattr(document, name) for name in _DETAILS},
+    )
+
+
+def _column(rows: list[Any], name: str) -> Array:
+    return np.array([getattr(row, name) for row in rows])
+
+
+def _check(document: _Document, entity_index: dict[str, int]) -> None:
+    if any(a.timestamp_us >= b.timestamp_us for a, b in pairwise(document.frames)):
+        raise ValueError("its frames are not in time order")
+    if any(entity.object_class == EGO for entity in document.entities):
+        raise ValueError(f"an entity has the class {EGO!r}")
+    for state in document.states:
+        if state.entity not in entity_index or state.frame >= len(document.frames):
+            raise ValueError(f"the state {state.id!r} names an unknown entity or frame")
+    if len({(state.entity, state.frame) for state in document.states}) < len(document.states):
+        raise ValueError("an entity has two states in one frame")
+    rotations = [state.rotation_wxyz for state in document.states]
+    rotations += [turn for frame in document.frames for turn in (frame.ego_rotation_wxyz, frame.lidar_rotation_wxyz)]
+    if (np.abs(rotations).max(axis=1) < 1e-6).any():
+        raise ValueError("a rotation is all zeros")
