@@ -44,3 +44,64 @@ def speed_over_time(history: list[dict[str, object]], frame: int, frame_count: i
     }
     rows = [row | {"now": row["frame"] == frame} for row in history]
     st.vega_lite_chart(rows, spec, height=170, alt="Speed and status over time")
+
+
+def accuracy_against(rows: list[dict[str, Any]], measure: str, *, logarithmic: bool) -> None:
+    """Each row has `run`, `accuracy`, `low`, `high` and the measure."""
+    scale = {"type": "log", "padding": 30} if logarithmic else {"zero": True, "padding": 30}
+    axis = {"tickCount": 5, "format": "~g", "grid": False}
+    accuracy = {"title": "accuracy, %", "scale": {"zero": False, "domainMax": 100}, "axis": {"tickCount": 5}}
+    color = _field("run", "nominal", legend={"orient": "bottom", "title": None, "columns": 2, "labelLimit": 260})
+    spec = {
+        "encoding": {"x": _field(measure, scale=scale, axis=axis), "color": color},
+        "layer": [
+            {"mark": "rule", "encoding": {"y": _field("low", **accuracy), "y2": {"field": "high"}}},
+            {
+                "mark": {"type": "circle", "size": 130, "opacity": 1, "tooltip": True},
+                "encoding": {"y": _field("accuracy", **accuracy)},
+            },
+        ],
+    }
+    st.vega_lite_chart(rows, spec, height=260 + 16 * (len(rows) // 2), alt=f"Accuracy against {measure}")
+
+
+def confusion_matrix(cells: list[dict[str, Any]], order: list[str]) -> None:
+    """Each cell has `expected`, `answer` and `count`."""
+    agrees = "datum.expected == datum.answer"
+    spec = {
+        "encoding": {
+            "x": _field(
+                "answer", "nominal", sort=order, axis={"orient": "top", "labelAngle": -40, "labelOverlap": False}
+            ),
+            "y": _field("expected", "nominal", sort=order, axis={"labelOverlap": False}),
+        },
+        "layer": [
+            {
+                "mark": {"type": "rect", "tooltip": True},
+                "encoding": {
+                    "color": {"condition": {"test": agrees, "value": "#3D9BE0"}, "value": "#D55E00"},
+                    "opacity": _field("count", scale={"type": "symlog", "range": [0.25, 0.8]}, legend=None),
+                },
+            },
+            {"mark": {"type": "text", "fontSize": 11, "color": "currentColor"}, "encoding": {"text": _field("count")}},
+        ],
+    }
+    rows, columns = (len({cell[name] for cell in cells}) for name in ("expected", "answer"))
+    st.vega_lite_chart(cells, spec, height=130 + 26 * rows, width=220 + 44 * columns, alt="Confusion matrix")
+
+
+def timeline(spans: list[dict[str, Any]]) -> None:
+    """Each span has `scene`, `from`, `to`, `objects` and `chosen`."""
+    frames = {"title": "frame", "axis": {"orient": "top", "tickMinStep": 1}, "scale": {"zero": True}}
+    spec = {
+        "transform": [{"calculate": "datum.to + 1", "as": "end"}],
+        "mark": {"type": "bar", "cornerRadius": 3, "height": 12},
+        "encoding": {
+            "y": _field("scene", "nominal", title=None, sort=None, axis={"labelOverlap": False}),
+            "x": _field("from", **frames),
+            "x2": {"field": "end"},
+            "color": {"condition": {"test": "datum.chosen", "value": "#E21E6E"}, "value": "#3D9BE0b0"},
+            "tooltip": [_field("scene", "nominal"), _field("from"), _field("to"), _field("objects", "nominal")],
+        },
+    }
+    st.vega_lite_chart(spans, spec, height=70 + 22 * len({span["scene"] for span in spans}), alt="Matches over time")

@@ -12,7 +12,7 @@ _STATES_EACH_SIDE = 2
 _NEIGHBOURS = 6
 
 
-def _quoted(*lines: str) -> str:
+def quoted(*lines: str) -> str:
     escaped = (line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines if line)
     return '"' + "\\n".join(escaped) + '"'
 
@@ -24,7 +24,7 @@ def _color(label: str) -> Color:
 def _node(name: str, label: str, *lines: str, more: str = "") -> str:
     red, green, blue = ((channel + 2 * 255) // 3 for channel in _color(label))
     tint = css((red, green, blue))
-    return f'{name} [label={_quoted(*lines)} fillcolor="{tint}" {more}]'
+    return f'{name} [label={quoted(*lines)} fillcolor="{tint}" {more}]'
 
 
 def neighbourhood_dot(scene: Scene, label: str, frame: int) -> str:
@@ -47,7 +47,7 @@ def neighbourhood_dot(scene: Scene, label: str, frame: int) -> str:
         lines += [_node(name, label, *text, more=current), f'entity -> {name} [label=" HAS_STATE" style=dashed]']
     lines += [f"{earlier} -> {later} [label=NEXT_STATE]" for earlier, later in pairwise(names)]
     for index, other in enumerate(objects.relations(scene, label, frame)[:_NEIGHBOURS]):
-        edge = _quoted(f" {other.sector}", f" {other.distance_m:.1f} m")
+        edge = quoted(f" {other.sector}", f" {other.distance_m:.1f} m")
         lines.append(_node(f"other{index}", other.label, other.label, other.status))
         lines.append(f"state{frame} -> other{index} [label={edge}]")
     return "digraph {\n" + "\n".join(lines) + "\n}"

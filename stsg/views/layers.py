@@ -44,6 +44,12 @@ def _complex(points_m: Array) -> Array:
     return points_m[..., 0] + 1j * points_m[..., 1]
 
 
+def _placeable(scene: Scene, frame: int) -> Array:
+    states = scene.states_in(frame)
+    numbers = np.column_stack([scene.center_global_m[states], scene.size_wlh_m[states], scene.yaw_rad[states]])
+    return states[np.isfinite(numbers).all(axis=1)]
+
+
 def _arc(radius_m: float, from_deg: float = 0, to_deg: float = 360) -> Array:
     return radius_m * np.exp(1j * np.radians(90 + np.linspace(from_deg, to_deg, int(to_deg - from_deg) // 6 + 1)))
 
@@ -76,7 +82,7 @@ class FrameView:
         if label == EGO:
             return self._ego
         state = state_of(self.scene, label, self.frame)
-        return None if state is None else self._place(self.scene.center_global_m[state])
+        return self._place(self.scene.center_global_m[state]) if state in _placeable(self.scene, self.frame) else None
 
     def layers(
         self, marks: Marks, *, three_d: bool = False, under: Scene | None = None, tag: int = 0
@@ -85,7 +91,7 @@ class FrameView:
         areas, lines = self._road()
         lines += self._guides() + self._trails(marks)
         if under is not None:
-            outlines = self._outlines(under, under.states_in(self.frame), margin_m=0.5)
+            outlines = self._outlines(under, _placeable(under, self.frame), margin_m=0.5)
             lines += [{"p": [*ring, ring[0]], "c": (*GUIDE, 255), "w": 1.5} for ring in xy(outlines)]
         anchor = self.position(marks.anchor)
         if anchor is not None:
@@ -141,9 +147,9 @@ class FrameView:
     def _trails(self, marks: Marks) -> list[Row]:
         scene, first = self.scene, max(0, self.frame - _TRAIL_FRAMES)
         trails = [(self._place(scene.ego_translation_global_m[first : self.frame + 1]), GUIDE, EGO)]
-        recent = np.arange(scene.first_state[first], scene.first_state[self.frame + 1])
+        recent = np.concatenate([_placeable(scene, frame) for frame in range(first, self.frame + 1)])
         points = self._place(scene.center_global_m[recent])
-        for entity in scene.state_entity[scene.states_in(self.frame)]:
+        for entity in scene.state_entity[_placeable(scene, self.frame)]:
             color = class_color(scene.entity_classes[entity])
             trails.append((points[scene.state_entity[recent] == entity], color, scene.entity_labels[entity]))
         return [
@@ -155,14 +161,14 @@ class FrameView:
     def _outlines(self, scene: Scene, states: Array, margin_m: float = 0) -> Array:
         """Footprints, pointed at the front where the class has one."""
         width_m, length_m = (scene.size_wlh_m[states, side, None] + margin_m for side in (0, 1))
-        pointed = np.array([scene.entity_classes[entity] not in FIXTURES for entity in scene.state_entity[states]])
+        pointed = ~np.isin(scene.entity_classes, FIXTURES)[scene.state_entity[states]]
         nose_m = np.minimum(width_m, length_m) * 0.4 * pointed[:, None] * (0, 1, 0, 1, 0)
         outline = _BOX.real * length_m - nose_m + 1j * _BOX.imag * width_m
         heading = np.exp(1j * scene.yaw_rad[states]) * self._turn
         return self._place(scene.center_global_m[states])[:, None] + outline * heading[:, None]
 
     def _objects(self, marks: Marks) -> tuple[list[Row], list[Row], list[Row]]:
-        scene, states = self.scene, self.scene.states_in(self.frame)
+        scene, states = self.scene, _placeable(self.scene, self.frame)
         ego_outline = xy(self._ego + _EGO_OUTLINE_M * 1j)
         boxes = [{"p": ego_outline, "c": WHITE, "h": 1.6, "tip": "ego: the car that records the scene"}]
         ego_color = _mark_color(EGO, marks)

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.browser.driver import CHROMIUM, chromium, serve, watched_page
@@ -15,6 +17,14 @@ def browser():
 def app(browser, tmp_path_factory):
     """One app on the demo scenes for all tests that do not mind each other's log rows."""
     with serve(tmp_path_factory.mktemp("app")) as app:
+        yield app
+
+
+@pytest.fixture(scope="package")
+def real_app(browser, imported_home, tmp_path_factory):
+    """The same on the real scenes."""
+    home = shutil.copytree(imported_home, tmp_path_factory.mktemp("real") / "home")
+    with serve(home) as app:
         yield app
 
 

@@ -1,5 +1,6 @@
 """A real `stsg app` process and a real Chromium, for the browser tests and the browser benchmark."""
 
+import io
 import os
 import shutil
 import socket
@@ -12,10 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import numpy as np
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-TIMEOUT_MS = 45_000
+TIMEOUT_MS = 30_000
 expect.set_options(timeout=TIMEOUT_MS)
 
 
@@ -112,3 +115,33 @@ def choose(page, label, option):
     box.click()
     box.fill(option)
     page.get_by_role("option", name=option).first.click()
+
+
+def scene_canvas(page):
+    canvas = page.get_by_test_id("stDeckGlJsonChart").locator("canvas").first
+    canvas.wait_for()
+    return canvas
+
+
+def hover_until(page, x_px, y_px, tooltip):
+    """Hover this far right of and above the middle of the scene until the tooltip shows; deck.gl draws late."""
+    box, tip = scene_canvas(page).bounding_box(), page.locator(".deck-tooltip")
+    for attempt in range(TIMEOUT_MS // 250):
+        page.mouse.move(box["x"] + box["width"] / 2 + x_px + attempt % 2, box["y"] + box["height"] / 2 - y_px)
+        page.wait_for_timeout(250)
+        if tip.is_visible() and tip.inner_text().startswith(tooltip):
+            return tip
+    raise AssertionError(f"No tooltip {tooltip!r} at {x_px:.0f}, {y_px:.0f}")
+
+
+def pixels(canvas):
+    return np.asarray(Image.open(io.BytesIO(canvas.screenshot())).convert("RGB"), dtype=int)
+
+
+def click_cell(page, key, row, column):
+    """Streamlit draws tables on a canvas; their width and row height tell where a cell is."""
+    table = page.locator(f".st-key-{key}")
+    table.locator(f"#glide-cell-{column}-{row}").wait_for(state="attached")
+    table.scroll_into_view_if_needed()
+    box = table.locator("canvas").first.bounding_box()
+    page.mouse.click(box["x"] + 30, box["y"] + 33 * (row + 1.5), delay=50)

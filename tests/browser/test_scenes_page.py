@@ -1,0 +1,84 @@
+import json
+
+import networkx as nx
+from playwright.sync_api import expect
+
+from stsg.views.layers import FrameView
+from tests.browser.driver import choose, hover_until, serve, settle, state
+
+PIXELS_PER_M = 2**2.75
+
+
+def test_browse_zoom_and_pick_an_object(real_app, real_scenes, page):
+    scene = real_scenes["scene-0103"]
+    page.goto(real_app.link())
+    settle(page)
+    choose(page, "Scene", "scene-0103")
+    expect(page.locator(".title")).to_have_text("scene-0103")
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".clock")).to_contain_text("frame 1 ")
+
+    label = "car 1"
+    before = FrameView(scene, 1).position(label) * PIXELS_PER_M
+    hover_until(page, before.real, before.imag, f"{label}:")
+    page.mouse.down()
+    page.mouse.up()
+    expect(page.get_by_text(f"Nearest to {label}")).to_be_visible()
+    assert state(page) == {"scene": "scene-0103", "frame": "1", "object": label}
+
+    # This turn of the wheel almost doubles the scale, and a step must keep that.
+    page.get_by_text("Follow", exact=True).click()
+    hover_until(page, 0, 0, f"{label}:")
+    page.mouse.wheel(0, -1000)
+    ego = FrameView(scene, 2, follow=label).position("ego") * PIXELS_PER_M * 2
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".clock")).to_contain_text("frame 2 ")
+    hover_until(page, ego.real, ego.imag + 10, "ego:")
+
+    page.get_by_role("radio", name="Graph").click()
+    expect(page.get_by_test_id("stGraphVizChart")).to_contain_text("NEXT_STATE")
+    page.get_by_role("radio", name="Cameras").click()
+    page.get_by_role("button", name="Go to frame 0").click()
+    expect(page.get_by_test_id("stImage")).to_have_count(6)
+
+
+def test_play_in_3d_download_and_bad_links(app, page):
+    page.goto(app.link(scene="demo-highway", frame=36, view="3D"))
+    settle(page)
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator(".clock")).to_contain_text("frame 39 ")
+    expect(page.get_by_role("button", name="Play")).to_be_visible()
+
+    page.get_by_role("button", name="Download").click()
+    files = {}
+    for label in ("Scene JSON", "GraphML of this frame"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=label).click()
+        files[label] = download.value.path()
+    assert "demo-highway" in json.loads(files["Scene JSON"].read_text()).values()
+    assert nx.read_graphml(files["GraphML of this frame"]).number_of_edges() > 10
+
+    page.goto(app.link(scene="**gone**", frame="-1", object="car 999", view="x"))
+    expect(page.get_by_text("There is no scene named '**gone**'")).to_be_visible()
+    expect(page.locator(".clock")).to_contain_text("frame 0 ")
+
+
+def test_a_first_link_to_a_page_then_import_and_overlay(data, home, page):
+    with serve(home) as app:
+        page.goto(app.link("runs"))
+        expect(page.get_by_text("Nothing is logged yet")).to_be_visible()
+        page.get_by_role("link", name="Scenes").click()
+        page.get_by_role("button", name="Import").click()
+        dialog = page.get_by_role("dialog")
+        for path, name, message in (
+            (home / "nothing", "", str(home / "nothing")),
+            (data / "nuscenes/v1.0-mini", "", "Imported 10 scenes, 404 frames"),
+            (data / "perception/detection-val.json", "detector", "Imported 2 scenes"),
+        ):
+            dialog.get_by_label("Path").fill(str(path))
+            dialog.get_by_label("Source name").fill(name)
+            dialog.get_by_role("button", name="Import data").click()
+            expect(dialog.locator(".notice").first).to_contain_text(message)
+        page.keyboard.press("Escape")
+        expect(page.get_by_text("Source: detector")).to_be_visible()
+        expect(page.get_by_text("Grey outlines are the ground truth")).to_be_visible()
