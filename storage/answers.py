@@ -15,6 +15,7 @@ Outcome = Literal["correct", "wrong", "invalid", "unscored"]
 
 # A filter's matches are counted up to here.
 MAX_COUNTED = 200_000
+_MAX_WORDS = 50
 # In the order of their terms in the `answer_terms` view.
 _FACETS = ("run_id", "visitor", "outcome", "cause", "route", "question_type", "scene", "expected", "answer")
 
@@ -72,7 +73,7 @@ class AnswerFilter(Struct, frozen=True, kw_only=True):
     # Here "" means an abstention.
     expected: str | None = None
     answer: str | None = None
-    # Words, or beginnings of words, that the question must all hold.
+    # Words that the question must all hold, in any inflection.
     text: str = ""
     # Hides every live question but this visitor's.
     visitor: str | None = None
@@ -140,24 +141,31 @@ def columns_of_run(connection: sqlite3.Connection, run_id: int, *names: str) -> 
 
 def page(connection: sqlite3.Connection, where: AnswerFilter, limit: int = 50, offset: int = 0) -> AnswerPage:
     matching = "select rowid from answer_search where answer_search match ? order by rowid desc limit ? offset ?"
-    query = _search_query(where)
+    query = _search_query(connection, where)
     (total,) = connection.execute(f"select count(*) from ({matching})", [query, MAX_COUNTED, 0]).fetchone()
     return AnswerPage(list(_select(connection, f"id in ({matching}) order by id desc", [query, limit, offset])), total)
 
 
-def _search_query(where: AnswerFilter) -> str:
+def _search_query(connection: sqlite3.Connection, where: AnswerFilter) -> str:
     def term(facet: str, value: object = "") -> str:
-        return f'"0z{_FACETS.index(facet)}{str(value).encode().hex()}"'
+        return f'"0z{_FACETS.index(facet)}{str(value).encode().hex()}0"'
 
     live, no_visitor = term("run_id"), term("visitor")
     terms = [term(name, value) for name in _FACETS if name != "visitor" and (value := getattr(where, name)) is not None]
-    terms += [f'"{word}"*' for word in re.findall(r"[^\W_]+", where.text)]
+    terms += [_word_term(connection, word) for word in set(re.findall(r"[^\W_]+", where.text)[:_MAX_WORDS])]
     if where.live_only:
         terms.append(live)
     if where.visitor is not None:
         terms.append(f"(({no_visitor} NOT {live}) OR {term('visitor', where.visitor)})")
     # Every row is live or has no visitor.
     return " AND ".join(terms) or f"{live} OR {no_visitor}"
+
+
+def _word_term(connection: sqlite3.Connection, word: str) -> str:
+    """A word is taken as a beginning only where no question has it whole, since that search is far slower."""
+    whole = f'"{word}"'
+    known = connection.execute("select 1 from answer_search where answer_search match ? limit 1", [whole]).fetchall()
+    return whole if known or len(word) < 3 or not word[0].isalpha() else f"{whole}*"
 
 
 def _select(connection: sqlite3.Connection, condition: str, values: Sequence[Any]) -> Iterator[AnswerRecord]:

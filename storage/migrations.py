@@ -111,8 +111,11 @@ def m001_first_schema(database: Database) -> None:
     )
 
     # One inverted index holds a question's words and a term for each value that can be filtered on, so that any
-    # mix of filters is an intersection of sorted lists and never a scan of the wide rows.
+    # mix of filters is an intersection of sorted lists and never a scan of the wide rows. The digits around a
+    # value keep it apart from words, and from being stemmed.
     facets = ("run_id", "visitor", "outcome", "cause", "route", "question_type", "scene", "expected", "answer")
-    terms = " || ".join(f"' 0z{number}' || hex({column})" for number, column in enumerate(facets))
+    terms = " || ".join(f"' 0z{number}' || hex({column}) || '0'" for number, column in enumerate(facets))
     database.create_view("answer_terms", f"select id, question || {terms} as terms from answers")
-    database.execute("create virtual table answer_search using fts5(terms, content='', detail=none, columnsize=0)")
+    database.execute(
+        "create virtual table answer_search using fts5(terms, content='', detail=none, columnsize=0, tokenize=porter)"
+    )

@@ -2,7 +2,10 @@
 
 import re
 from functools import lru_cache
+from typing import cast
 
+from stsg.query.program import Unit
+from stsg.query.units import MEASURE_UNITS, UNITS
 from stsg.scene.taxonomy import DETECTION_CLASSES
 
 _NUMBER_WORDS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -25,22 +28,22 @@ _ALIASES = {
     "with a rider": "with rider",
     "without a rider": "without rider",
 }
-# Each spelling's unit in answers, and the factor into it.
-_UNITS = {
-    **dict.fromkeys(["m", "meter", "meters", "metre", "metres"], ("m", 1.0)),
-    **dict.fromkeys(["ft", "foot", "feet"], ("m", 0.3048)),
-    **dict.fromkeys(["s", "sec", "second", "seconds"], ("s", 1.0)),
-    **dict.fromkeys(["m/s", "mps", "meters per second", "metres per second"], ("m/s", 1.0)),
-    **dict.fromkeys(["km/h", "kph"], ("m/s", 1 / 3.6)),
-    "mph": ("m/s", 0.44704),
-    "": ("", 1.0),
+_UNIT_SPELLINGS = {
+    **{unit: unit for unit in [*UNITS, *MEASURE_UNITS.values(), "%", ""]},
+    **dict.fromkeys(["meter", "meters", "metre", "metres"], "m"),
+    **dict.fromkeys(["foot", "feet"], "ft"),
+    **dict.fromkeys(["sec", "second", "seconds"], "s"),
+    **dict.fromkeys(["mps", "meters per second", "metres per second"], "m/s"),
+    **dict.fromkeys(["m/s2", "m/s^2"], "m/s²"),
+    "kph": "km/h",
+    "percent": "%",
 }
-_QUANTITY = re.compile(r"([-+]?(?:\d{1,15}(?:\.\d*)?|\.\d+)(?:e[-+]?\d\d?)?) ?([a-z/ ]*)")
+_QUANTITY = re.compile(r"([-+]?(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?) ?(\D.{0,20})?")
 
 
 @lru_cache(maxsize=4096)
 def normalise(text: str) -> str:
-    """ "Yes." is "yes", "2.0" is "2", "Traffic_Cones" is "traffic cone" and "12.4 meters" is "12.4 m"."""
+    """So that "Yes." is "yes", "2.0" is "2", "Traffic_Cones" is "traffic cone" and "12.4 meters" is "12.4 m"."""
     if measured := quantity(text):
         return f"{measured[0]:.10g} {measured[1]}".rstrip()
     words = " ".join(re.sub(r"[-_]", " ", text.casefold()).split()).strip("\"'` ").rstrip(".!")
@@ -49,9 +52,16 @@ def normalise(text: str) -> str:
 
 
 def quantity(text: str) -> tuple[float, str] | None:
-    """The number and its unit (m, m/s, s or none), where the text is nothing more."""
+    """The number and its unit ("" for none), where the text is nothing more."""
     match = _QUANTITY.fullmatch(" ".join(text.casefold().replace("−", "-").split()).removesuffix("."))
-    if not match or match[2] not in _UNITS:
+    if not match or (unit := _UNIT_SPELLINGS.get(match[2] or "")) is None:
         return None
-    unit, factor = _UNITS[match[2]]
-    return float(match[1]) * factor, unit
+    return float(match[1]) + 0.0, unit
+
+
+def converted(number: float, unit: str, into: str) -> float | None:
+    """None between units of different kinds. A number without a unit is taken to be in the other's."""
+    if unit == into or not unit or not into:
+        return number
+    (base, size), (other_base, other_size) = (UNITS.get(cast(Unit, name), (name, 1.0)) for name in (unit, into))
+    return number * size / other_size if base == other_base else None

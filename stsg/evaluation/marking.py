@@ -3,7 +3,7 @@
 from storage.answers import Outcome
 from stsg.answer import Answer
 from stsg.evaluation.questions import Question
-from stsg.values import normalise, quantity
+from stsg.values import converted, normalise, quantity
 
 RELATIVE_TOLERANCE = 0.05
 ABSOLUTE_TOLERANCE = 0.15
@@ -36,12 +36,12 @@ def matches(answer: str | None, question: Question) -> bool:
     given, wanted = quantity(answer), quantity(expected)
     if not given or not wanted:
         return answer == expected
-    units = {given[1], wanted[1]} - {""}
-    if len(units) > 1:
+    (label, label_unit), number = wanted, converted(*given, wanted[1])
+    if number is None:
         return False
-    if (not units and wanted[0].is_integer()) or (question.type == "count" and not wanted[1]):
+    if not label_unit and label.is_integer() and (not given[1] or question.type == "count"):
         return answer == expected
-    return abs(given[0] - wanted[0]) <= max(RELATIVE_TOLERANCE * abs(wanted[0]), ABSOLUTE_TOLERANCE) + 1e-9
+    return abs(number - label) <= max(RELATIVE_TOLERANCE * abs(label), ABSOLUTE_TOLERANCE) + 1e-9
 
 
 def mark(answer: Answer, question: Question) -> tuple[Outcome, str | None]:

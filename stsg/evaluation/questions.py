@@ -112,7 +112,7 @@ def _question(row: dict[str, Any], number: int, label_column: str | None) -> Que
         raise InputError('there is no question. Give its text under "question".')
     check_question(text)
     question = Question(
-        " ".join(text.split()),
+        " ".join(_text(text).split()),
         _text(row.pop("scene", None)),
         sample_token=_text(row.pop("sample_token", None)),
         type=_text(row.pop("type", None) or row.get("kind")).casefold() or None,
@@ -132,7 +132,9 @@ def _question(row: dict[str, Any], number: int, label_column: str | None) -> Que
 
 
 def _text(value: Any) -> str:
-    return "" if value is None else str(value).strip()
+    text = "" if value is None else str(value).strip()
+    # JSON can spell half of a surrogate pair, which is not text.
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _whole_number(value: Any, column: str) -> int:

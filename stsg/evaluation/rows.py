@@ -2,14 +2,13 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import msgspec
 
 from stsg.errors import InputError
 
@@ -87,8 +86,9 @@ def column_name(heading: str) -> str:
 
 def _decode(text: str, where: str) -> Any:
     try:
-        return msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError) as error:
+        # Not msgspec, which refuses the NaN that Python and pandas write for a missing answer.
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{where} is not valid JSON ({error}). Mend it, or download it again.") from error
 
 
