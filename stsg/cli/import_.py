@@ -11,8 +11,9 @@ from stsg.cli.shared import json_option, print_json
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option("--name", metavar="SOURCE", help="Keep the scenes under this source name, for use with --source.")
 @click.option("--replace", is_flag=True, help="Overwrite different scenes of the same name.")
+@click.option("--min-score", default=0.3, show_default=True, help="Leave out a results file's boxes below this score.")
 @json_option
-def command(path: Path, name: str | None, replace: bool, as_json: bool) -> None:
+def command(path: Path, name: str | None, replace: bool, min_score: float, as_json: bool) -> None:
     """Add scenes to the library.
 
     PATH is a nuScenes, Lyft, T4 or TruckScenes data root, version folder or .tgz; Argoverse 2 logs; a detection or
@@ -28,7 +29,7 @@ def command(path: Path, name: str | None, replace: bool, as_json: bool) -> None:
             bar.set_description(step, refresh=False)
             bar.update(fraction - bar.n)
 
-        report = import_data(path, name, show, replace=replace)
+        report = import_data(path, name, show, replace=replace, min_score=min_score)
     for note in report.notes:
         click.echo(note, err=True)
     if as_json:

@@ -45,6 +45,6 @@ def content_digest(scene: Scene) -> str:
         (scene.sample_tokens, scene.timestamp_us, scene.ego_translation_global_m, scene.ego_rotation_wxyz),
         (scene.lidar_translation_ego_m, scene.lidar_rotation_wxyz, scene.entity_tokens, scene.entity_categories),
         (scene.state_frame, scene.state_entity, scene.center_global_m, scene.size_wlh_m, scene.rotation_wxyz),
-        (scene.status, scene.score),
+        (scene.status, scene.score, scene.uncovered_frames),
     )
     return hashlib.sha256(_ENCODER.encode(content)).hexdigest()

@@ -38,6 +38,11 @@ def rotation_wxyz_from_yaw(heading_rad: Array) -> Array:
     return np.stack([np.cos(heading_rad / 2), zero, zero, np.sin(heading_rad / 2)], axis=-1)
 
 
+def as_complex(points: Array) -> Array:
+    """Points or vectors in the ground plane, as x + iy."""
+    return points[..., 0] + 1j * points[..., 1]
+
+
 def wrap_rad(angle_rad: Array) -> Array:
     return (angle_rad + np.pi) % (2 * np.pi) - np.pi
 

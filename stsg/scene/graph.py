@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from stsg.errors import InputError
-from stsg.scene.geometry import SECTORS, sector_codes
+from stsg.scene.geometry import SECTORS, as_complex, sector_codes
 from stsg.scene.scene import Scene
 from stsg.scene.taxonomy import EGO, FIXTURES, NO_STATUS, STATUSES
 
@@ -53,7 +53,7 @@ def spatial_edges(scene: Scene, frame: int) -> Iterator[SpatialEdge]:
     """From each state to the ego and to each other state of the frame, but not between two cones or barriers."""
     states = scene.states_in(frame)
     nodes = [*(state_node(scene, state) for state in states), EGO]
-    points_m = np.vstack([scene.center_global_m[states], scene.ego_translation_global_m[frame]]) @ [1, 1j, 0]
+    points_m = as_complex(np.vstack([scene.center_global_m[states], scene.ego_translation_global_m[frame]]))
     fixture = np.array([*(scene.entity_classes[entity] in FIXTURES for entity in scene.state_entity[states]), False])
     subjects, references = np.nonzero(~np.eye(len(states), len(nodes), dtype=bool) & ~np.outer(fixture[:-1], fixture))
     offsets_m = (points_m[subjects] - points_m[references]) * np.exp(-1j * scene.ego_yaw_rad[frame])

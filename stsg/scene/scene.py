@@ -76,6 +76,8 @@ class Scene:
     status_inferred: bool = False
     # False for a test split: it has poses to lay results over, and says nothing about the objects.
     annotated: bool = True
+    # Frames that a results file says nothing about.
+    uncovered_frames: tuple[int, ...] = ()
     road: Road | None = None
     cameras: tuple[CameraImage, ...] = ()
 
@@ -86,6 +88,14 @@ class Scene:
     def check_frame(self, frame: int) -> None:
         if not 0 <= frame < self.frame_count:
             raise InputError(f"{self.name} has no frame {frame}. Choose one from 0 to {self.frame_count - 1}.")
+
+    def covers(self, frame: int) -> bool:
+        """Whether the data says which objects this frame has. If not, an empty frame does not mean an empty street."""
+        return self.annotated and frame not in self.uncovered_frames
+
+    def is_class(self, classes: tuple[str, ...]) -> Array:
+        """For each state, whether it is of one of these classes."""
+        return np.array([name in classes for name in self.entity_classes], bool)[self.state_entity]
 
     @cached_property
     def entity_labels(self) -> tuple[str, ...]:

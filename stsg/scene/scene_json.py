@@ -21,7 +21,10 @@ _Quaternion = tuple[_Number, _Number, _Number, _Number]
 _Line = Annotated[list[tuple[_Number, _Number]], Meta(min_length=2)]
 _Area = Annotated[list[Annotated[list[tuple[_Number, _Number]], Meta(min_length=3)]], Meta(min_length=1)]
 
-_DETAILS = ("name", "description", "location", "dataset", "source", "simulated", "status_inferred", "annotated")
+_DETAILS = (
+    *("name", "description", "location", "dataset", "source"),
+    *("simulated", "status_inferred", "annotated", "uncovered_frames"),
+)
 
 
 class _Frame(Struct):
@@ -70,6 +73,7 @@ class _Document(Struct, kw_only=True):
     simulated: bool
     status_inferred: bool
     annotated: bool
+    uncovered_frames: tuple[_Index, ...]
     frames: Annotated[list[_Frame], Meta(min_length=1)]
     entities: list[_Entity]
     states: list[_State]

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import msgspec
@@ -15,6 +16,8 @@ T = TypeVar("T")
 
 CHUNK_BYTES = 1 << 18  # Stays in the processor's cache.
 MAX_ROW_BYTES = 1 << 24
+# For a file that is held whole. 500 boxes for each sample of the validation split are about 1.3 GB.
+MAX_FILE_BYTES = 4 << 30
 _MAX_CUTS_TRIED = 200
 
 # Python's json module writes these, though JSON has no such values.
@@ -28,6 +31,13 @@ def as_utf8(file: IO[bytes]) -> IO[bytes]:
     encoding = json.detect_encoding(file.read(4))
     file.seek(0)
     return file if encoding == "utf-8" else codecs.EncodedFile(file, "utf-8", encoding)  # type: ignore[return-value]
+
+
+def whole_file(path: Path) -> bytes:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 30} GB. Split it, and import each part.")
+    with path.open("rb") as file:
+        return as_utf8(file).read()
 
 
 def decode(data: Any, shape: type[T]) -> T:

@@ -1,4 +1,4 @@
-"""From one table set to its scenes."""
+"""From table sets to their scenes."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 
 from stsg.scene.scene import Scene
+from stsg.scene.status import with_inferred_status
 from stsg.scene.taxonomy import NO_STATUS
 from stsg.sources.boxes import empty_scene, with_boxes
 from stsg.sources.nuscenes.annotations import Annotations
@@ -15,10 +16,28 @@ from stsg.sources.nuscenes.keyframes import Keyframes
 from stsg.sources.nuscenes.roads import RoadMap
 from stsg.sources.nuscenes.rows import Log, Sample, SceneRow
 from stsg.sources.nuscenes.tables import TableSet
-from stsg.sources.report import Notes
+from stsg.sources.report import Notes, Progress
+
+# Building the scenes takes about this share of the time; reading the tables takes the rest.
+_BUILD_SHARE = 0.2
 
 
-def read_table_set(tables: TableSet, notes: Notes) -> Iterator[Scene]:
+def read_table_sets(table_sets: list[TableSet], notes: Notes, progress: Progress) -> Iterator[Scene]:
+    for tables in table_sets:
+        tables.check_complete()
+    total_bytes, done_bytes = sum(tables.size_bytes for tables in table_sets) / (1 - _BUILD_SHARE) + 1, 0.0
+
+    def advance(size_bytes: float, step: str) -> None:
+        nonlocal done_bytes
+        done_bytes += size_bytes
+        progress(min(done_bytes / total_bytes, 1.0), step)
+
+    for tables in table_sets:
+        tables.advance = advance
+        yield from _read_table_set(tables, notes)
+
+
+def _read_table_set(tables: TableSet, notes: Notes) -> Iterator[Scene]:
     scene_rows = tables.rows("scene", SceneRow)
     locations = {row.token: row.location for row in tables.rows("log", Log)}
     samples_of = _samples_by_scene(tables, scene_rows, notes)
@@ -31,8 +50,10 @@ def read_table_set(tables: TableSet, notes: Notes) -> Iterator[Scene]:
     first_box = np.searchsorted(annotations.boxes.frame[by_sample], np.arange(len(ordered) + 1))
     has_statuses = (annotations.boxes.status != NO_STATUS).any()
     road_map = cache(lambda location: RoadMap(tables.maps[location]))
+    scene_bytes = tables.size_bytes * _BUILD_SHARE / (1 - _BUILD_SHARE) / max(len(scene_rows), 1)
 
     for row in scene_rows:
+        tables.advance(scene_bytes, "scenes")
         if not (samples := samples_of.get(row.token)):
             notes.add("Scenes left out for having no samples", 1, [row.name])
             continue
@@ -56,7 +77,7 @@ def read_table_set(tables: TableSet, notes: Notes) -> Iterator[Scene]:
             scene = replace(scene, road=road_map(scene.location).around(scene))
         if not scene.annotated:
             notes.add("Scenes with poses but no annotations, ready for a results file", 1, [scene.name])
-        yield scene if has_statuses or not scene.annotated else scene
+        yield scene if has_statuses or not scene.annotated else with_inferred_status(scene)
 
 
 def _samples_by_scene(tables: TableSet, scene_rows: list[SceneRow], notes: Notes) -> dict[str, list[Sample]]:

@@ -48,7 +48,8 @@ class TableSet:
     files: dict[str, DataFile]
     maps: dict[str, DataFile]
     root: Path | None
-    on_read: Callable[[int, str], None] = lambda size_bytes, table: None
+    # Told of each piece of work done, measured in bytes of table.
+    advance: Callable[[float, str], None] = lambda size_bytes, step: None
 
     @property
     def size_bytes(self) -> int:
@@ -69,7 +70,7 @@ class TableSet:
         with self.files[table].open() as file:
             position = 0
             for rows in read_rows(file, row_type, self.files[table].label):
-                self.on_read(file.tell() - position, table)
+                self.advance(file.tell() - position, table)
                 position = file.tell()
                 yield rows
 

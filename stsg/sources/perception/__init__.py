@@ -1,0 +1,1 @@
+"""A detector's or tracker's results, laid over imported poses."""
