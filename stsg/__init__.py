@@ -18,11 +18,13 @@ _PUBLIC = {
     "export": "stsg.evaluation.api",
     "generate": "stsg.evaluation.generator",
     "import_data": "stsg.sources.importer",
+    "open_scene": "stsg.sources.catalog",
     "resume": "stsg.evaluation.api",
     "runs": "stsg.evaluation.api",
     "scene_from_dataframe": "stsg.sources.dataframe",
     "scenes": "stsg.sources.catalog",
     "search": "stsg.searching",
+    "sweep": "stsg.evaluation.robustness",
 }
 __all__ = list(_PUBLIC)
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
-Route = Literal["symbolic", "program", "retrieval", "none"]
+Route = Literal["symbolic", "program", "retrieval", "external", "none"]
 Reason = Literal["not understood", "ambiguous", "no such object", "not in the data", "bad format", "backend failed"]
 
 
@@ -54,6 +54,8 @@ class ModelCall(Struct, kw_only=True):
 
 
 class Answer(Struct, kw_only=True):
+    # Its row in the log, once it has one.
+    id: int | None = None
     question: str
     scene: str
     frame: int

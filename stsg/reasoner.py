@@ -9,6 +9,9 @@ from stsg.query.conventions import convention_named
 from stsg.query.solver import solve_question
 from stsg.scene.scene import Scene
 
+PROMPT_VERSION = "1"
+FATAL_FAILURES: frozenset[str] = frozenset()
+
 
 class Options(Struct, frozen=True, kw_only=True):
     """How questions are answered: what `ask` and `eval` share."""
@@ -25,6 +28,7 @@ class Reasoner:
 
     def __init__(self, options: Options, *, api_key: str | None = None, use_cache: bool = True) -> None:
         self.options = options
+        self.backend = None
         self.convention = convention_named(options.convention)
 
     def ask(self, question: str, scene: Scene, frame: int) -> Answer:

@@ -21,6 +21,6 @@ def print_json(value: Any) -> None:
 
 
 def print_table(rows: list[dict[str, Any]]) -> None:
-    from tabulate import tabulate
+    from stsg.exporting import text_table
 
-    click.echo(tabulate(rows, headers="keys", missingval="-", disable_numparse=True))
+    click.echo(text_table(rows))

@@ -1,0 +1,1 @@
+"""The program language, the grammar that writes it and the executor that runs it."""

@@ -1,0 +1,54 @@
+"""Array operations that the executor is built from: three-valued truth, grouping and pairing."""
+
+import numpy as np
+
+from stsg.scene.geometry import Array
+
+# Ordered so that "and" is the minimum, "or" the maximum, and "not" is TRUE minus the value.
+FALSE, UNKNOWN, TRUE = 0, 1, 2
+
+
+def truth(holds: Array, unknown: Array | None = None) -> Array:
+    values = holds.view(np.int8) * np.int8(TRUE)
+    if unknown is not None:
+        values[unknown] = UNKNOWN
+    return values
+
+
+def as_number(truths: Array) -> Array:
+    return np.where(truths == UNKNOWN, np.nan, truths)
+
+
+def as_truth(numbers: Array) -> Array:
+    return truth(numbers == TRUE, np.isnan(numbers))
+
+
+def reduce_by(groups: Array, size: int, values: Array, reduction: str) -> Array:
+    """The min, max or mean of each group's known values; NaN for a group with none."""
+    reduced = np.full(size, np.nan)
+    if reduction == "mean":
+        known = np.isfinite(values)
+        counts = np.bincount(groups[known], minlength=size)
+        return np.divide(np.bincount(groups[known], values[known], size), counts, out=reduced, where=counts > 0)
+    (np.fmin if reduction == "min" else np.fmax).at(reduced, groups, values)
+    return reduced
+
+
+def places_within(groups: Array, keys: Array) -> Array:
+    """How many items of its group have a smaller key than each item. Ties share a place."""
+    order = np.lexsort((keys, groups))
+    index = np.arange(len(order))
+    new_group = np.diff(groups[order], prepend=-1) != 0
+    new_key = new_group | (np.diff(keys[order], prepend=np.nan) != 0)
+    places = np.empty_like(index)
+    places[order] = np.maximum.accumulate(index * new_key) - np.maximum.accumulate(index * new_group)
+    return places
+
+
+def equal_pairs(left: Array, right: Array) -> tuple[Array, Array]:
+    """The indexes (i, j) of every pair with left[i] == right[j]."""
+    order = np.argsort(right, kind="stable")
+    starts, ends = right[order].searchsorted(left), right[order].searchsorted(left, side="right")
+    counts = ends - starts
+    left_index = np.repeat(np.arange(len(left)), counts)
+    return left_index, order[np.arange(len(left_index)) + np.repeat(ends - np.cumsum(counts), counts)]

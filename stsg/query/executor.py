@@ -1,0 +1,386 @@
+"""Evaluates a program's sets, conditions and numbers on a view, for many (entity, frame) rows at once."""
+
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from stsg.query import program as p
+from stsg.query.columns import FALSE, TRUE, UNKNOWN, as_number, as_truth, equal_pairs, places_within, reduce_by, truth
+from stsg.query.describe import class_names, words
+from stsg.query.events import EVENTS, NEED_SPEED, on_map
+from stsg.query.halt import Halt
+from stsg.query.measures import own_measure, relative_measure
+from stsg.query.timeline import Window, frame_at, path_lengths_m, timing
+from stsg.query.trace import Trace
+from stsg.query.view import STATUS_NONE, STATUS_UNKNOWN, View
+from stsg.scene.geometry import SECTORS, Array
+from stsg.scene.taxonomy import STATUSES
+
+_DIRECTION_TRUTH = {name: truth(np.isin(SECTORS, sectors)) for name, sectors in p.SECTORS_OF.items()}
+_CODES = np.arange(STATUS_NONE + 1)
+_STATUS_TRUTH = {name: truth(code == _CODES, _CODES == STATUS_UNKNOWN) for code, name in enumerate(STATUSES)}
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+# Numbers are compared to a micrometre, so that float error never breaks a tie or crosses a bound.
+_DECIMALS = 6
+
+
+class Executor:
+    """One run of one program. `now` is the question's frame; `window` holds the frames being evaluated."""
+
+    def __init__(self, view: View, now: int, trace: Trace) -> None:
+        self.view, self.now, self.trace = view, now, trace
+        self.window = Window(now, now)
+        # Sets met while this is zero are what the question is about; deeper ones are references.
+        self._depth = 0
+
+    def objects(self, node: p.Objects) -> Array:
+        """The rows of a set, within the window."""
+        return _HANDLERS[type(node)](self, node)
+
+    def values(self, node: p.Condition | p.Number, rows: Array) -> Array:
+        """For each row, a condition's truth (see `columns`) or a number (NaN if unknown)."""
+        return _HANDLERS[type(node)](self, node, rows)
+
+    def value(self, node: p.Condition | p.Number) -> float:
+        """The value in the window's first frame."""
+        return float(self.values(node, self.view.ego_rows(self.window.first, self.window.first))[0])
+
+    def subject(self, node: p.Objects) -> Array:
+        rows = self.objects(node)
+        if not self._depth:
+            self.trace.subjects.append(rows)
+        return rows
+
+    def reference(self, node: p.Objects) -> Array:
+        self._depth += 1
+        rows = self.objects(node)
+        self._depth -= 1
+        return rows
+
+    # Time
+
+    @contextmanager
+    def within(self, window: Window) -> Iterator[None]:
+        outer, self.window = self.window, window
+        try:
+            yield
+        finally:
+            self.window = outer
+
+    def frame_of(self, moment: p.Moment) -> int:
+        """May lie outside the scene."""
+        if isinstance(moment.base, str):
+            base = {"now": self.now, "start": 0, "end": self.view.scene.frame_count - 1}[moment.base]
+        else:
+            self._depth += 1
+            with self.within(Window(self.now, self.now)):
+                found = self.value(moment.base)
+            self._depth -= 1
+            if np.isnan(found):
+                raise Halt("no such object", f"That never happens, so nothing is {words(moment.base)}.")
+            base = int(found)
+        return frame_at(self.view.scene.time_s, base + moment.frames, moment.seconds)
+
+    def window_of(self, span: p.Span) -> Window:
+        last_frame = self.view.scene.frame_count - 1
+        window = Window(max(self.frame_of(span.first), 0), min(self.frame_of(span.last), last_frame))
+        if window.first > window.last:
+            raise Halt("not in the data", f"The scene has no frame {words(span)}: it runs from 0 to {last_frame}.")
+        if span.only_while is None:
+            return window
+        allowed = np.zeros(last_frame + 1, dtype=bool)
+        self._depth += 1
+        with self.within(window):
+            holds = self.values(span.only_while, self.view.ego_rows(window.first, window.last))
+        self._depth -= 1
+        allowed[window.first : window.last + 1] = holds == TRUE
+        return window._replace(allowed=allowed)
+
+    def _in_window(self, rows: Array) -> Array:
+        return rows if self.window.allowed is None else rows[self.window.allowed[self.view.frame[rows]]]
+
+    def _follow(self, entities: Array) -> Array:
+        wanted = np.zeros(self.view.ego_entity + 1, dtype=bool)
+        wanted[entities] = True
+        rows = self._in_window(self.view.all_rows(self.window.first, self.window.last))
+        return rows[wanted[self.view.entity[rows]]]
+
+    def _tracks(self, rows: Array, span: p.Span, node: p.Condition | p.Number | None) -> tuple[Array, Array]:
+        """The rows of the same entities over a span, and the node's values there."""
+        with self.within(self.window_of(span)):
+            tracks = self._follow(self.view.entity[rows])
+            return tracks, np.full(len(tracks), TRUE) if node is None else self.values(node, tracks)
+
+    def _per_entity(self, rows: Array, tracks: Array, values: Array, reduction: str) -> Array:
+        entity = self.view.entity
+        return reduce_by(entity[tracks], self.view.ego_entity + 1, values, reduction)[entity[rows]]
+
+    def _per_frame(self, rows: Array, members: Array, values: Array, reduction: str) -> Array:
+        frame, (first, last, _) = self.view.frame, self.window
+        return reduce_by(frame[members] - first, last - first + 1, values, reduction)[frame[rows] - first]
+
+    def _ever_or_always(self, node: p.Ever | p.Always, rows: Array) -> Array:
+        tracks, holds = self._tracks(rows, node.span, node.condition)
+        result = as_truth(self._per_entity(rows, tracks, as_number(holds), "max" if type(node) is p.Ever else "min"))
+        result[~np.isin(self.view.entity[rows], self.view.entity[tracks])] = FALSE
+        return result
+
+    def _over_time(self, node: p.OverTime, rows: Array) -> Array:
+        tracks, values = self._tracks(rows, node.span, node.value)
+        result = self._per_entity(rows, tracks, values, node.reduce)
+        if not self._depth and node.reduce != "mean" and len(rows) == 1:
+            self.trace.narrow_to(self.view.frame[tracks[values == result[0]]][:1])
+        return result
+
+    def _peak_frame(self, node: p.PeakFrame, rows: Array) -> Array:
+        tracks, values = self._tracks(rows, node.span, node.value)
+        values = np.where(np.isfinite(values), values.round(_DECIMALS), np.nan)
+        peaks = tracks[values == self._per_entity(tracks, tracks, values, node.pick)]
+        result = self._per_entity(rows, peaks, self.view.frame[peaks].astype(float), "min")
+        if not self._depth:
+            self.trace.narrow_to(result)
+        return result
+
+    def _timing(self, node: p.Timing, rows: Array) -> Array:
+        tracks, holds = self._tracks(rows, node.span, node.condition)
+        result = timing(self.view, node.what, tracks[holds == TRUE])[self.view.entity[rows]]
+        if not self._depth and node.what.endswith("frame"):
+            self.trace.narrow_to(result)
+        return result
+
+    def _travelled(self, node: p.Travelled, rows: Array) -> Array:
+        with self.within(self.window_of(node.span)):
+            if node.of is None:
+                return path_lengths_m(self.view, self._follow(self.view.entity[rows]))[self.view.entity[rows]]
+            track = self.subject(single(node.of))
+        length_m = path_lengths_m(self.view, track)[self.view.entity[track[0]]] if len(track) else np.nan
+        return np.full(len(rows), length_m)
+
+    def _seconds_between(self, node: p.SecondsBetween, rows: Array) -> Array:
+        first, last = (self.window_of(p.Span(moment, moment)).first for moment in (node.first, node.last))
+        return np.full(len(rows), self.view.scene.time_s[last] - self.view.scene.time_s[first])
+
+    # Sets
+
+    def _ego(self, node: p.Ego) -> Array:
+        return self._in_window(self.view.ego_rows(self.window.first, self.window.last))
+
+    def _select(self, node: p.Select) -> Array:
+        view, (first, last, _) = self.view, self.window
+        self._depth += 1
+        if node.among is not None:
+            rows = self.objects(node.among)
+        elif view.convention.ego_is_a_thing and not node.classes:
+            rows = self._in_window(view.all_rows(first, last))
+        else:
+            rows = self._in_window(view.state_rows(first, last))
+        if node.classes:
+            rows = rows[view.is_class(node.classes)[rows]]
+        self.trace.step(class_names(node.classes), rows, self.window)
+        for condition in node.where:
+            rows = rows[self.values(condition, rows) == TRUE]
+            self.trace.filter_step(condition, rows, self.window)
+        self._depth -= 1
+        return rows
+
+    def _the(self, node: p.The) -> Array:
+        at_now = self.window.is_only(self.now)
+        if at_now or (type(node.of) is p.Rank and node.of.over_time):
+            rows = self.objects(node.of)
+        else:
+            with self.within(Window(self.now, self.now)):
+                rows = self.objects(node.of)
+            if not len(rows):
+                # Not here now: "the bus" may still be the only one in the frames asked about.
+                rows = self.objects(node.of)
+        entities = self.view.entity[rows] if at_now else np.unique(self.view.entity[rows])
+        if len(entities) != 1:
+            labels = self.view.labels[entities].tolist()
+            if not labels:
+                where = f"frame {self.now}" if at_now else "these frames"
+                raise Halt("no such object", f"Nothing in {where} matches “{words(node)}”.")
+            advice = f"Say which, as in “the nearest” or “{labels[0]}”."
+            raise Halt("ambiguous", f"{len(labels)} objects match “{words(node)}”. {advice}", labels)
+        rows = rows if at_now else self._follow(entities)
+        self.trace.reference_step(node, rows, self.window)
+        return rows
+
+    def _named(self, node: p.Named) -> Array:
+        rows = self._follow(np.flatnonzero(self.view.labels == node.label))
+        if not len(rows):
+            raise Halt("no such object", f"There is no “{node.label}” in the frames asked about.")
+        self.trace.reference_step(node, rows, self.window)
+        return rows
+
+    def _rank(self, node: p.Rank) -> Array:
+        self._depth += 1
+        rows = self.objects(node.of)
+        keys = self.values(node.by, rows).round(_DECIMALS) * (1 if node.pick == "min" else -1)
+        self._depth -= 1
+        rows, keys = rows[np.isfinite(keys)], keys[np.isfinite(keys)]
+        if node.over_time:
+            best = keys == self._per_entity(rows, rows, keys, "min")
+            once = np.unique(self.view.entity[rows[best]], return_index=True)[1]
+            rows, keys = rows[best][once], keys[best][once]
+        places = places_within(np.zeros(len(rows)) if node.over_time else self.view.frame[rows], keys) + 1
+        rows = rows[(places >= node.place) & (places < node.place + node.count)]
+        self.trace.step(words(node), rows, self.window)
+        return rows
+
+    # Relations
+
+    def _relate(self, rows: Array, to: p.Objects, measure: Callable[[Array, Array], Array], reduction: str) -> Array:
+        """The least or greatest measure between each row and the other members of `to` in its frame, or NaN."""
+        references = self.reference(to)
+        self.trace.anchor = references[:1] if isinstance(to, p.SINGLE_OBJECT) else references[:0]
+        if self.window.first == self.window.last and len(references) == 1:
+            return np.where(rows == references, np.nan, measure(rows, references))
+        subjects, others = equal_pairs(self.view.frame[rows], self.view.frame[references])
+        apart = rows[subjects] != references[others]
+        subjects, others = subjects[apart], references[others[apart]]
+        return reduce_by(subjects, len(rows), measure(rows[subjects], others).astype(float), reduction)
+
+    def _in_direction(self, node: p.InDirection, rows: Array) -> Array:
+        table = _DIRECTION_TRUTH[node.direction]
+        holds = self._relate(rows, node.of, lambda rows, others: table[self.view.sectors(rows, others)], "max")
+        return truth(holds == TRUE)
+
+    def _same_trait(self, trait: p.Trait, rows: Array, others: Array) -> Array:
+        view = self.view
+        if trait == "direction":
+            ego = view.first_ego_row + view.frame[rows]
+            return truth(view.sectors(rows, ego) == view.sectors(others, ego))
+        if trait == "class":
+            return truth(view.class_code[rows] == view.class_code[others])
+        own, other = view.status[rows], view.status[others]
+        missing = None if view.convention.missing_statuses_match else np.maximum(own, other) >= STATUS_UNKNOWN
+        return truth(own == other, missing)
+
+    def _same_as(self, node: p.SameAs, rows: Array) -> Array:
+        holds = self._relate(rows, node.of, lambda rows, others: self._same_trait(node.trait, rows, others), "max")
+        return truth(holds == TRUE, holds == UNKNOWN)
+
+    def _same(self, node: p.Same, rows: Array) -> Array:
+        first, second = self.subject(single(node.first)), self.subject(single(node.second))
+        if self.window.first == self.window.last and len(first) == len(second) == 1:
+            return self._same_trait(node.trait, first, second).repeat(len(rows))
+        left, right = equal_pairs(self.view.frame[first], self.view.frame[second])
+        holds = as_number(self._same_trait(node.trait, first[left], second[right]))
+        return as_truth(self._per_frame(rows, first[left], holds, "min"))
+
+    def _measure(self, node: p.Measure, rows: Array) -> Array:
+        if node.name not in p.RELATIVE_MEASURES:
+            values = own_measure(self.view, node.name, rows)
+            self.trace.note_unknown(node.name, rows[np.isnan(values)])
+            return values
+        reduction = "max" if node.name == "closing speed" else "min"
+        values = self._relate(rows, node.to, lambda a, b: relative_measure(self.view, node.name, a, b), reduction)
+        if node.name == "distance" and not isinstance(node.to, p.SINGLE_OBJECT):
+            # With no truck about, nothing is within 5 m of one, and everything is farther.
+            values[np.isnan(values)] = np.inf
+        return values
+
+    # Conditions and numbers
+
+    def _has_status(self, node: p.HasStatus, rows: Array) -> Array:
+        holds = _STATUS_TRUTH[node.status][self.view.status[rows]]
+        self.trace.note_unknown("status", rows[holds == UNKNOWN])
+        return holds
+
+    def _event(self, node: p.Event, rows: Array) -> Array:
+        unknown = np.isnan(self.view.speed_mps[rows]) if node.name in NEED_SPEED else None
+        return truth(EVENTS[node.name](self.view)[rows], unknown)
+
+    def _count(self, node: p.Count, rows: Array) -> Array:
+        view = self.view
+        kind = view.entity if node.distinct == "objects" else view.class_code
+        if node.span is not None:
+            with self.within(self.window_of(node.span)):
+                return np.full(len(rows), float(len(np.unique(kind[self.subject(node.of)]))))
+        members = self.subject(node.of)
+        if node.distinct == "classes":
+            members = members[np.unique(view.frame[members] * len(kind) + kind[members], return_index=True)[1]]
+        return np.bincount(view.frame[members], minlength=self.window.last + 1)[view.frame[rows]].astype(float)
+
+    def _exists(self, node: p.Exists, rows: Array) -> Array:
+        present = np.zeros(self.window.last + 1, dtype=np.int8)
+        present[self.view.frame[self.subject(node.of)]] = TRUE
+        return present[self.view.frame[rows]]
+
+    def _about(self, objects: p.Objects, node: p.Condition | p.Number) -> tuple[Array, Array]:
+        members = self.subject(objects)
+        self._depth += 1
+        values = self.values(node, members)
+        self._depth -= 1
+        return members, values
+
+    def _every(self, node: p.Every, rows: Array) -> Array:
+        members, holds = self._about(node.of, node.condition)
+        self.trace.filter_step(node.condition, members[holds == TRUE], self.window)
+        return as_truth(as_number(self._per_frame(rows, members, holds.astype(float), "min")))
+
+    def _of(self, node: p.Of, rows: Array) -> Array:
+        members, values = self._about(node.of if node.reduce else single(node.of), node.value)
+        reduction = node.reduce or "min"
+        if not self._depth and reduction != "mean":
+            extremes = members[values == self._per_frame(members, members, values, reduction)]
+            self.trace.subjects[-1] = extremes if len(extremes) else members
+        return self._per_frame(rows, members, values, reduction)
+
+    def _compare(self, node: p.Compare, rows: Array) -> Array:
+        left = self.values(node.left, rows).round(_DECIMALS)
+        right = np.round(self.values(node.right, rows) if isinstance(node.right, p.Node) else node.right, _DECIMALS)
+        return truth(_COMPARISONS[node.comparison](left, right), np.isnan(left) | np.isnan(right))
+
+    def _arithmetic(self, node: p.Arithmetic, rows: Array) -> Array:
+        left, right = self.values(node.left, rows), self.values(node.right, rows)
+        with np.errstate(all="ignore"):
+            return left - right if node.operation == "minus" else 100 * left / right
+
+
+def single(objects: p.Objects) -> p.Objects:
+    return objects if isinstance(objects, p.SINGLE_OBJECT) else p.The(objects)
+
+
+_HANDLERS: dict[type, Callable[..., Any]] = {
+    p.Ego: Executor._ego,
+    p.Select: Executor._select,
+    p.The: Executor._the,
+    p.Named: Executor._named,
+    p.Rank: Executor._rank,
+    p.IsClass: lambda run, node, rows: truth(run.view.is_class(node.classes)[rows]),
+    p.HasStatus: Executor._has_status,
+    p.InDirection: Executor._in_direction,
+    p.SameAs: Executor._same_as,
+    p.OtherThan: lambda run, node, rows: truth(~np.isin(rows, run.reference(node.of))),
+    p.Event: Executor._event,
+    p.OnMap: lambda run, node, rows: truth(on_map(run.view, node.area, rows)),
+    p.Exists: Executor._exists,
+    p.Every: Executor._every,
+    p.Same: Executor._same,
+    p.Compare: Executor._compare,
+    p.Not: lambda run, node, rows: TRUE - run.values(node.condition, rows),
+    p.And: lambda run, node, rows: np.min([run.values(part, rows) for part in node.conditions], axis=0),
+    p.Or: lambda run, node, rows: np.max([run.values(part, rows) for part in node.conditions], axis=0),
+    p.Ever: Executor._ever_or_always,
+    p.Always: Executor._ever_or_always,
+    p.Measure: Executor._measure,
+    p.Count: Executor._count,
+    p.Of: Executor._of,
+    p.OverTime: Executor._over_time,
+    p.PeakFrame: Executor._peak_frame,
+    p.Timing: Executor._timing,
+    p.Travelled: Executor._travelled,
+    p.SecondsBetween: Executor._seconds_between,
+    p.Arithmetic: Executor._arithmetic,
+}

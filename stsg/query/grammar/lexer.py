@@ -1,0 +1,160 @@
+"""Text to tokens. Every word becomes part of a token, is known padding, or halts the question."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import product
+
+from stsg.query.describe import plural
+from stsg.query.grammar.engine import Token
+from stsg.query.grammar.vocabulary import CONTRACTIONS, EVENTS, NOUNS, NUMBER_WORDS, ORDINALS, WORDS, Noun
+from stsg.query.halt import Halt
+from stsg.query.units import UNITS
+from stsg.query.validation import KNOWN_CLASSES
+
+_WORD = re.compile(
+    r"""[a-z]+(?:'[a-z]+)?
+      | \d{1,3}(?:,\d{3})+(?!\d) | \d+(?:\.\d+)? | (?<![\w.])\.\d+
+      | (?<![a-z])-(?=\s?\d)          # a range or a minus sign; any other hyphen only joins words
+      | [<>]=? | [^\W\d_]+
+      | [^\s\w?!.;:'"`()\[\]*-]""",
+    re.VERBOSE,
+)
+_PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "¿": " "})
+_NOUN_KINDS = ("CLASS", "CLASSES")
+_NEEDS_MERGING = frozenset(("NUM", "UNIT", "pad", "lead", "roughly", "exactly", ",", "ORDINAL"))
+
+
+class Lexicon:
+    def __init__(self, tokens: dict[str, Token]) -> None:
+        self.tokens = tokens
+        self.prefixes = {phrase[: gap.start()] for phrase in tokens for gap in re.finditer(" ", phrase)}
+
+
+def _spellings(text: str) -> Iterator[str]:
+    """Comma-separated phrases, in which {a,b} stands for either a or b."""
+    for phrase in filter(None, re.split(r", (?![^{]*})", text)):
+        if "{" not in phrase:
+            yield phrase
+            continue
+        choices = [part.split(",") for part in re.split(r"[{}]", phrase)]
+        yield from (" ".join("".join(parts).split()) for parts in product(*choices))
+
+
+def _noun_tokens(noun: Noun, name: str) -> dict[str, Token]:
+    return {plural(name): Token("CLASSES", noun, plural(name)), name: Token("CLASS", noun, name)}
+
+
+@cache
+def _common_lexicon() -> Lexicon:
+    tokens: dict[str, Token] = {}
+    for noun, names in NOUNS:
+        for name in _spellings(names):
+            tokens |= _noun_tokens(noun, name)
+    entries = [
+        *WORDS,
+        *[("EVENT", (name, True), spellings) for name, spellings, _ in EVENTS],
+        *[("EVENT", (name, False), spellings) for name, _, spellings in EVENTS],
+        *[("NUM", value, word) for word, value in NUMBER_WORDS.items()],
+        *[("ORDINAL", value, word) for word, value in ORDINALS.items() if word != "second"],
+        ("NUM", 100, "{,a,one} hundred"),
+        ("NUM", 12, "a dozen"),
+        ("NUM", 0.5, "half a"),
+        ("to", None, "-"),
+    ]
+    for kind, value, spellings in entries:
+        tokens |= {phrase: Token(kind, value, phrase) for phrase in _spellings(spellings)}
+    return Lexicon(tokens)
+
+
+@lru_cache(maxsize=256)
+def lexicon_with(classes: frozenset[str]) -> Lexicon:
+    """The vocabulary, and a scene's own classes under their own names."""
+    common = _common_lexicon()
+    tokens: dict[str, Token] = {}
+    for name in sorted(classes - KNOWN_CLASSES):
+        tokens |= _noun_tokens(Noun((name,)), " ".join(_words(name)))
+    return Lexicon(common.tokens | tokens) if tokens else common
+
+
+def _words(text: str) -> list[str]:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
+    words = _WORD.findall(text.lower())
+    if CONTRACTIONS.keys().isdisjoint(words) and "'" not in text:
+        return words
+    return " ".join(CONTRACTIONS.get(word) or word.replace("'s", " 's") for word in words).split()
+
+
+def tokenize(text: str, lexicon: Lexicon) -> list[Token]:
+    words, tokens, position = _words(text), [], 0
+    known, prefixes, count = lexicon.tokens, lexicon.prefixes, len(words)
+    while position < count:
+        phrase = word = words[position]
+        token = known.get(word)
+        position = end = position + 1
+        while end < count and phrase in prefixes:
+            phrase, end = f"{phrase} {words[end]}", end + 1
+            if phrase in known:
+                token, position = known[phrase], end
+        if token is None:
+            is_number = word.isascii() and word[-1].isdigit() and len(word) < 10
+            token = Token("NUM", float(word.replace(",", "")), word) if is_number else Token("UNKNOWN", None, word)
+        tokens.append(token)
+    kinds = {token.kind for token in tokens}
+    if not kinds.isdisjoint(("UNKNOWN", "ABSENT", "VAGUE")):
+        raise _refusal(tokens, lexicon)
+    return tokens if kinds.isdisjoint(_NEEDS_MERGING) else _merged(_unpadded(tokens))
+
+
+def _refusal(tokens: list[Token], lexicon: Lexicon) -> Halt:
+    from difflib import get_close_matches
+
+    first = {token.kind: token for token in reversed(tokens)}
+    if absent := first.get("ABSENT"):
+        return Halt("not in the data", f"“{absent.text}” cannot be answered: the data does not record {absent.value}.")
+    if unknown := first.get("UNKNOWN"):
+        words = [phrase for phrase, token in lexicon.tokens.items() if " " not in phrase and token.kind != "ABSENT"]
+        close = get_close_matches(unknown.text, words, n=1, cutoff=0.75)
+        suggestion = f" Did you mean “{close[0]}”?" if close else ""
+        return Halt("not understood", f"The word “{unknown.text}” is not known.{suggestion}")
+    return Halt("not understood", f"“{first['VAGUE'].text}” has no exact meaning. {first['VAGUE'].value}")
+
+
+def _unpadded(tokens: list[Token]) -> list[Token]:
+    kept: list[Token] = []
+    for token, following in zip(tokens, [*tokens[1:], Token("", None, "")], strict=True):
+        if token.kind == "lead" and kept:
+            kept.append(token)  # No rule takes it, so the question abstains.
+        elif token.kind == ",":
+            # A comma is a word only in a list of classes, and before a tag question.
+            if kept and kept[-1].kind in _NOUN_KINDS and following.kind in _NOUN_KINDS or following.text == "right":
+                kept.append(token)
+        elif token.kind in ("roughly", "exactly"):
+            if following.kind in ("NUM", "a", "as"):
+                kept.append(token)
+        elif token.kind not in ("pad", "lead"):
+            kept.append(token)
+    return kept
+
+
+def _merged(tokens: list[Token]) -> list[Token]:
+    """Join "twenty five", "15 m" and "second closest" into one token each."""
+    merged: list[Token] = []
+    for token in tokens:
+        last = merged[-1] if merged else Token("", None, "")
+        text = f"{last.text} {token.text}"
+        if token.kind == last.kind == "NUM" and last.text in NUMBER_WORDS and last.value >= 20 > 10 > token.value:
+            merged[-1] = Token("NUM", last.value + token.value, text)
+        elif token.kind == "UNIT" and last.kind in ("NUM", "a"):
+            base, factor = UNITS[token.value]
+            amount = (1 if last.kind == "a" else last.value) * factor
+            merged[-1] = Token("SECONDS" if base == "s" else "QUANTITY", (amount, base, factor), text)
+        elif token.kind == "SUPERLATIVE" and last.text in ORDINALS:
+            merged[-1] = Token("SUPERLATIVE", (*token.value, ORDINALS[last.text]), text)
+        elif token.text == "one" and last.kind == "SUPERLATIVE":
+            merged.append(token._replace(kind="ones"))
+        else:
+            merged.append(token)
+    return merged

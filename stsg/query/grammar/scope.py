@@ -1,0 +1,236 @@
+"""Words of time. They can stand anywhere in a question, so they are lifted out before the rest is parsed."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from stsg.query import program as p
+from stsg.query.grammar.engine import Token, alias, build, matches, rule, shape_of
+from stsg.query.halt import Halt
+
+_NEXT, _PREVIOUS = p.Moment(frames=1), p.Moment(frames=-1)
+_FUTURE = p.Span(_NEXT)
+# No time phrase can do without one of these kinds.
+_CUES = frozenset(
+    "now frame scene clip HOW_OFTEN throughout distinct total at_once so_far earlier later start end initially "
+    "SECONDS UNIT t".split()
+)
+_ASKS_ABOUT_TIME = frozenset("when while what_time how_long how_often frame before after until since".split())
+
+
+def unreadable(message: str) -> Halt:
+    return Halt("not understood", message)
+
+
+@dataclass(slots=True)
+class Scope:
+    """What a question says about time. With nothing set, it is about the current frame."""
+
+    moment: p.Moment | None = None
+    span: p.Span | None = None
+    how_often: str | None = None
+    now: bool = False
+    # "In the scene" alone is this frame; beside a word such as "distinct" or "maximum" it is all of them.
+    in_scene: bool = False
+    distinct: bool = False
+    total: bool = False
+    at_once: bool = False
+    tense: str | None = None
+    unit: p.Unit | None = None
+    asks_about_time: bool = False
+
+    def frames(self, *, whole_by_default: bool = False) -> p.Span | None:
+        """The frames asked about; None for just one."""
+        if self.span is not None:
+            return self.span
+        if self.moment is not None or (self.now and not self.how_often):
+            return None
+        if self.tense == "future":
+            return _FUTURE
+        return p.WHOLE_SCENE if whole_by_default or self.how_often else None
+
+    def plain_frames(self, *, whole_by_default: bool = False) -> p.Span | None:
+        if self.how_often in ("always", "never", "not always"):
+            raise unreadable(f"“{self.how_often}” does not fit this question.")
+        return self.frames(whole_by_default=whole_by_default)
+
+    def period(self) -> p.Span:
+        """For a question that only makes sense over time."""
+        span = self.plain_frames(whole_by_default=True)
+        if span is None:
+            raise unreadable("This asks about a stretch of time, but names one moment.")
+        return span
+
+    def only_one_frame(self) -> None:
+        if self.frames() is not None:
+            raise unreadable("That can change from frame to frame. Name one, or ask for a minimum, maximum or mean.")
+
+    def during(self, **bounds: Any) -> "Scope":
+        """The scope that a clause such as "while I am stopped" leaves."""
+        if self.moment is not None or (self.span or p.WHOLE_SCENE) != p.WHOLE_SCENE:
+            raise unreadable("The question names two different times.")
+        return replace(self, span=p.Span(**bounds))
+
+
+def lift_scope(tokens: list[Token]) -> tuple[Scope, list[Token]]:
+    scope = Scope()
+    for token in tokens:
+        if token.value is not None and token.kind in ("be", "do"):
+            if token.value == "stays":
+                scope.how_often = "throughout"
+            elif scope.tense != "future":
+                scope.tense = token.value
+    if _CUES.isdisjoint([token.kind for token in tokens]):
+        rest = tokens
+    else:
+        rest, shape, position = [], shape_of(tokens), 0
+        while position < len(tokens):
+            found = matches("time", shape[position:])
+            length = max(found, default=1)
+            if found:
+                _place(build(found[length][1], tokens, position, scope), scope, rest, tokens[position + length :])
+            else:
+                rest.append(tokens[position])
+            position += length
+    scope.asks_about_time = not _ASKS_ABOUT_TIME.isdisjoint([token.kind for token in rest])
+    if scope.moment is not None and (scope.now or scope.how_often or scope.span):
+        if not scope.now or scope.span or scope.how_often:
+            raise unreadable("The question names two different times.")
+        scope.span, scope.moment = p.Span(scope.moment, scope.moment), None
+    return scope, rest
+
+
+def _place(said: dict[str, Any], scope: Scope, rest: list[Token], following: list[Token]) -> None:
+    """Add a time phrase to the scope, unless it belongs to a comparison or to a relative clause."""
+    before = [token.kind for token in rest]
+    while before and before[-1] in ("it", "they", "be", "do", "there", "EGO"):
+        before.pop()
+    if before[-1:] in (["than"], ["relative"]) and said.keys() <= {"moment", "now"}:
+        rest[len(before) - 1 :] = [Token("than", None, "than"), Token("MOMENT", said.get("moment", p.NOW), "")]
+        return
+    if said.get("how_often") == "ever" and following and following[0].kind == "not":
+        said = {"how_often": "sometime"}
+    if said.keys() == {"how_often"} and before[-1:] in (["that"], ["that_are"]):
+        rest.append(Token("HOW_OFTEN", said["how_often"], said["how_often"]))
+        return
+    if "now" in said and (scope.moment or scope.span):
+        raise unreadable("The question names two times. Put “now” first, with the objects that it picks out.")
+    for name, value in said.items():
+        current = getattr(scope, name)
+        if name == "how_often" and "throughout" in (current, value):
+            value = (value if current == "throughout" else current) or value
+        elif name == "span" and p.WHOLE_SCENE in (current, value):
+            value = (value if current == p.WHOLE_SCENE else current) or value
+        elif current and current != value:
+            raise unreadable("The question names two different times.")
+        setattr(scope, name, value)
+
+
+def _frame(number: Token) -> p.Moment:
+    return p.Moment("start", frames=whole_number(number))
+
+
+def whole_number(number: Token) -> int:
+    if number.value != int(number.value):
+        raise unreadable(f"“{number.text}” should be a whole number.")
+    return int(number.value)
+
+
+def _shifted(base: Literal["now", "start", "end"], amount: tuple[int, float], sign: int) -> p.Moment:
+    return p.Moment(base, sign * amount[0], sign * amount[1])
+
+
+def _says(symbol: str, value: Any, *patterns: str) -> None:
+    rule(symbol, *patterns)(lambda scope: value)
+
+
+alias("recording", "the? whole? scene|clip", "the whole? time")
+rule("recording", "the|my whole? MOVE")(lambda scope, verb: True)
+alias("of_recording", "of|in|into <recording>")
+
+rule("amount", "SECONDS")(lambda scope, seconds: (0, seconds.value[0]))
+rule("amount", "NUM frame")(lambda scope, number: (whole_number(number), 0.0))
+_says("amount", (1, 0.0), "a frame")
+
+rule("moment", "the? frame NUM <of_recording>?")(lambda scope, number, _: _frame(number))
+rule("moment", "the? first frame <of_recording>?", "the start <of_recording>?")(lambda scope, _: p.START)
+rule("moment", "the last frame <of_recording>?", "the? final frame <of_recording>?", "the end <of_recording>?")(
+    lambda scope, _: p.END
+)
+_says("moment", _PREVIOUS, "the? previous frame", "the frame before")
+_says("moment", _NEXT, "the? next frame", "the frame after")
+rule("moment", "<amount> ago|earlier|before", "<amount> before now")(lambda scope, by: _shifted("now", by, -1))
+rule("moment", "<amount> later", "<amount> from|after now")(lambda scope, by: _shifted("now", by, 1))
+rule("moment", "t|time =? NUM")(lambda scope, number: p.Moment("start", seconds=number.value))
+rule("moment", "t|time =? <amount>")(lambda scope, by: _shifted("start", by, 1))
+rule("moment", "<amount> into|in <recording>", "<amount> after|from the start <of_recording>?")(
+    lambda scope, by, _: _shifted("start", by, 1)
+)
+rule("moment", "<amount> before the end <of_recording>?")(lambda scope, by, _: _shifted("end", by, -1))
+alias("point", "<moment>")
+_says("point", p.NOW, "now")
+
+
+@rule("moment", "<amount> DIR")
+def _ahead_or_back(scope: Scope, amount: tuple[int, float], direction: Token) -> p.Moment:
+    if direction.text not in ("ahead", "back"):
+        raise unreadable(f"“{direction.text}” is not a direction in time.")
+    return _shifted("now", amount, 1 if direction.text == "ahead" else -1)
+
+
+rule("time", "at|in|on|for? <moment>")(lambda scope, moment: {"moment": moment})
+rule("time", "at <amount>")(lambda scope, by: {"moment": _shifted("start", by, 1)})
+rule("time", "in <amount>", "in <amount> time", "in <amount> from now")(
+    lambda s, by: {"moment": _shifted("now", by, 1)}
+)
+_says("time", {"moment": p.START}, "initially")
+_says("time", {"moment": p.END}, "in|at last frame")
+_says("time", {"now": True}, "now", "in the frame")
+
+_says("span", p.WHOLE_SCENE, "during|over|in|for|of? the? whole scene|clip", "during|over|in|for|of? the clip")
+_says("span", p.WHOLE_SCENE, "during|over the? scene", "in|over|during clip", "during|over all the? frame", "over time")
+rule("span", "during|over|in|on|for the|my whole? MOVE")(lambda scope, verb: p.WHOLE_SCENE)
+_says("span", p.Span(last=p.NOW), "so_far", "since the start")
+_says("span", p.Span(last=_PREVIOUS), "earlier")
+_says("span", _FUTURE, "later", "from now on")
+rule("span", "in|for|over|during? the rest <of_recording>?")(lambda scope, _: p.Span(p.NOW))
+rule("span", "between|from|in|over|during? frame NUM and|to|until|during frame? NUM")(
+    lambda scope, first, last: p.Span(_frame(first), _frame(last))
+)
+rule("span", "between|from <point> and|to|until <point>")(lambda scope, first, last: p.Span(first, last))
+rule("span", "until|by <point>")(lambda scope, last: p.Span(last=last))
+rule("span", "since <point>")(lambda scope, first: p.Span(first, p.NOW))
+rule("span", "from <point> on?")(lambda scope, first: p.Span(first))
+rule("span", "before <point>")(lambda scope, at: p.Span(last=p.Moment(at.base, at.frames - 1, at.seconds)))
+rule("span", "after <point>")(lambda scope, at: p.Span(p.Moment(at.base, at.frames + 1, at.seconds)))
+
+
+@rule("span", "in|over|during|for|within? the =last|past|previous|final|next|first <amount> <of_recording>?")
+def _stretch(scope: Scope, which: Token, amount: tuple[int, float], of_recording: bool | None) -> p.Span:
+    if which.kind == "next":
+        return p.Span(p.NOW if amount[1] else _NEXT, _shifted("now", amount, 1))
+    # Five frames counted from an end include that end.
+    length = (max(amount[0] - 1, 0), amount[1])
+    if which.kind == "first":
+        return p.Span(last=_shifted("start", length, 1))
+    if which.kind == "final" or (which.kind == "last" and of_recording):
+        return p.Span(_shifted("end", length, -1))
+    return p.Span(_shifted("now", length, -1), p.NOW)
+
+
+@rule("span", "in|over|during|for|within the =last|past|previous|next|first UNIT")
+def _one_second(scope: Scope, which: Token, unit: Token) -> p.Span:
+    if unit.text != "second":
+        raise unreadable(f"Say how many {unit.text}.")
+    return _stretch(scope, which, (0, 1.0), None)
+
+
+rule("time", "<span>")(lambda scope, span: {"span": span})
+rule("time", "HOW_OFTEN")(lambda scope, word: {"how_often": word.value})
+rule("time", "throughout <recording>?")(lambda scope, _: {"how_often": "throughout"})
+_says("time", {"how_often": "throughout"}, "for the whole scene|clip")
+_says("time", {"how_often": "ever"}, "in|at any frame")
+_says("time", {"in_scene": True}, "in|of? the scene", "in scene")
+_says("time", {"distinct": True}, "distinct")
+_says("time", {"total": True}, "total")
+_says("time", {"at_once": True}, "at_once")
+rule("time", "in UNIT")(lambda scope, unit: {"unit": unit.value})

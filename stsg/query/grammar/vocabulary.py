@@ -1,0 +1,366 @@
+"""Every word and phrase that the grammar knows: (token kind, value, spellings). The longest spelling wins."""
+
+from typing import Any, NamedTuple
+
+from stsg.query import program as p
+from stsg.scene.taxonomy import CYCLES, VEHICLES
+
+
+class Noun(NamedTuple):
+    """No classes means any object."""
+
+    classes: tuple[str, ...]
+    where: tuple[p.Condition, ...] = ()
+
+
+MOVING, RIDDEN = p.HasStatus("moving"), p.HasStatus("with rider")
+WALKING = p.And((p.IsClass(("pedestrian",)), MOVING))
+
+# Singular spellings; the plurals are derived.
+NOUNS: list[tuple[Noun, str]] = [
+    (Noun(()), "thing, object, item, obstacle, entity, annotation, detection, box, bounding box, track, instance"),
+    (Noun(("car",)), "car, automobile, auto, passenger car"),
+    (Noun(("truck",)), "truck, lorry"),
+    (Noun(("bus",)), "bus, coach"),
+    (Noun(("trailer",)), "trailer"),
+    (Noun(("construction vehicle",)), "construction vehicle, construction machine, work vehicle"),
+    (Noun(("pedestrian",)), "pedestrian, person, ped, human, individual, walker, person on foot, human being"),
+    (Noun(("motorcycle",)), "motorcycle, motorbike, motor bike, motor cycle, moto"),
+    (Noun(("bicycle",)), "bicycle, bike, pushbike, push bike"),
+    (Noun(("traffic cone",)), "traffic cone, cone, trafficcone, pylon, road cone, safety cone"),
+    (Noun(("barrier",)), "barrier, barricade, road barrier, traffic barrier"),
+    (Noun(("bicycle",), (RIDDEN,)), "cyclist, bicyclist, bike rider, bicycle rider"),
+    (Noun(("motorcycle",), (RIDDEN,)), "motorcyclist, motorcycle rider, motorbike rider"),
+    (Noun(CYCLES, (RIDDEN,)), "rider"),
+    (Noun(CYCLES), "two wheeler, cycle, two wheeled vehicle"),
+    (Noun(VEHICLES), "vehicle, veh"),
+    (Noun(tuple(name for name in VEHICLES if name != "bicycle")), "motor vehicle"),
+    (Noun((*VEHICLES, "pedestrian")), "road user, traffic participant, agent, actor"),
+    (Noun(("pedestrian", *CYCLES), (p.Not(p.HasStatus("without rider")),)), "vulnerable road user, vru"),
+    (Noun(("animal",)), "animal"),
+    (Noun(("ambulance",)), "ambulance"),
+    (Noun(("police vehicle",)), "police vehicle, police car"),
+    (Noun(("ambulance", "police vehicle", "emergency vehicle")), "emergency vehicle"),
+    (Noun(("bicycle rack",)), "bicycle rack, bike rack"),
+    (Noun(("debris",)), "debris, piece of debris"),
+    (Noun(("adult",)), "adult"),
+    (Noun(("child",)), "child, kid"),
+    (Noun(("police officer",)), "police officer"),
+    (Noun(("construction worker",)), "construction worker, road worker"),
+    (Noun(("stroller",)), "stroller, pram, pushchair"),
+    (Noun(("wheelchair",)), "wheelchair"),
+]
+
+# Spellings of a verb: the forms that tell of the whole scene, then the form that tells of this moment.
+EVENTS: list[tuple[p.EventName, str, str]] = [
+    ("starts", "{start,starts,started,begin,begins,began} {moving,to move,driving,to drive,walking,to walk}, "
+     "{pull,pulls,pulled,drive,drives,drove,move,moves,moved} off, {pull,pulls,pulled} away, {set,sets} off",
+     "starting to {move,drive,walk}, pulling away, setting off"),
+    ("stops", "{come,comes,came} to a {,full,complete} {stop,halt,standstill}, {stop,stops} {,completely,moving,walking}, "
+     "halt, halts, stopped {moving,walking}", "stopping, coming to a {stop,halt}"),
+    ("speeds up", "accelerate, accelerates, accelerated, {speed,speeds,sped} up", "accelerating, speeding up"),
+    ("slows down", "{slow,slows,slowed} down, brake, brakes, braked, decelerate, decelerates, decelerated",
+     "slowing {,down}, braking, decelerating"),
+    ("brakes hard", "{brake,brakes,braked,decelerate,decelerates} {hard,harshly,sharply,heavily}, "
+     "{slam,slams,slammed} on the brakes, hard {brake,brakes}", "braking {hard,harshly,sharply,heavily}"),
+    ("reverses", "reverse, reverses, reversed, {back,backs,backed} up", "reversing, backing up"),
+    ("turns", "turn, turns, turned, {make,makes,made,take,takes,took} {a turn,any turns}", "turning, making a turn"),
+    ("turns left", "{turn,turns,turned} {,to the} left, {make,makes,made,take,takes,took} a left {,turn}",
+     "turning {,to the} left, making a left turn"),
+    ("turns right", "{turn,turns,turned} {,to the} right, {make,makes,made,take,takes,took} a right {,turn}",
+     "turning {,to the} right, making a right turn"),
+    ("cuts in", "{cut,cuts} in", "cutting in"),
+    ("oncoming", "", "oncoming, {coming,going,driving,moving,travelling,traveling,heading} "
+     "{the other way,the opposite way,in the opposite direction}"),
+    ("same heading", "", "{going,driving,moving,travelling,traveling,heading} {the same way,in the same direction}"),
+    ("appears", "{enter,enters,entered} {the view,view}, {come,comes,came} into {view,sight}", "coming into view"),
+    ("disappears", "disappear, disappears, disappeared, vanish, vanishes, {leave,leaves} the view, "
+     "{go,goes,went} out of {view,sight}", "disappearing"),
+    ("changes status", "{change,changes,changed} {,its,their} {status,state}", "changing status"),
+]  # fmt: skip
+
+_EGO_NAMES = "{ego,ego vehicle,ego car,egovehicle,av,autonomous vehicle,autonomous car,self driving car,host vehicle,"
+_EGO_NAMES += "self driving vehicle,own vehicle,own car,host car,subject vehicle,robotaxi,sdc}"
+
+WORDS: list[tuple[str, Any, str]] = [
+    # Dropped: `lead` only at the start of a question, `pad` anywhere.
+    ("lead", None, "{can,could,would,will} you {,please} {,tell me,tell us,let me know,say,check,confirm,work out}, "
+     "tell {me,us}, let me know, do you {,happen to} know, i {would like,want,need,would love} to know, i wonder, "
+     "i {was,am} {,just} {wondering,curious}, {,just} {curious,wondering,checking}, out of {curiosity,interest}, any idea, "
+     "check, confirm, verify, determine, find out, whether {,or not}, if, so, also, well, right so, question, q, "
+     "is it {true,the case} that, would you mind telling me, may i {ask,know}, excuse me, sorry, quick {question,one,q}"),
+    ("pad", None, "please, pls, plz, kindly, thanks, thank you, thx, ty, cheers, hey {,there}, hi {,there}, hello {,there}, "
+     "ok, okay, um, uh, hmm, yo, actually, by any chance, for me, here, at all, if any, or not, yes or no, "
+     "true or false, again, precisely, located, positioned, situated, if you {can,do not mind}"),
+    ("roughly", None, "roughly, approximately, approx, about"),
+    ("exactly", None, "exactly"),
+    # Function words
+    ("be", None, "is, are, am, be, been, being, r, {have,has} been"),
+    ("be", "past", "was, were, had been"),
+    ("be", "stays", "stay, stays, stayed, staying, remain, remains, remained, keep, keeps, kept"),
+    ("do", None, "do, does"),
+    ("do", "past", "did"),
+    ("do", "future", "will"),
+    ("have", None, "have, has, had, having, contain, contains, {have,has} got"),
+    ("that", None, "that, who"),
+    ("that_are", None, "{that,which,who} {are,were}"),
+    ("the", None, "the, this, these, those"),
+    ("a", None, "a, an"),
+    ("any", None, "any, some, a single, at least one of"),
+    ("all", None, "all, every, each"),
+    ("no", None, "no, none"),
+    ("other", None, "other, more other, additional"),
+    ("besides", None, "besides, other than, apart from, except {,for}, excluding, aside from, not counting"),
+    ("it", None, "it, itself, he, she"),
+    ("they", None, "they, them"),
+    ("and", None, "and, &, plus, as well as, but"),
+    ("to", None, "to"),
+    ("toward", None, "toward, towards"),
+    ("relative", None, "{relative,in relation,with respect,compared} to, wrt, as seen from"),
+    ("in", None, "in, inside"),
+    ("during", None, "during, across, through, over the course of, in the course of"),
+    ("around", None, "around, surrounding"),
+    ("away", None, "away, off"),
+    ("what", None, "what"),
+    ("which", None, "which, which one, which ones"),
+    ("where", None, "where, whereabouts"),
+    ("list", None, "list, name, identify, show, find, give, {show,give,find,get} me, compute, calculate, report, "
+     "search for, look for"),
+    ("same", None, "same, identical"),
+    ("seeing", None, "{can,do,could} {you,we,i,u} {see,spot,detect}, {you,we,i} {can see,see}, {do,did} {we,i,you} have, "
+     "can be seen, {can,do} you count, {have,has} {we,i} got"),
+    ("see", None, "see, sees, saw, encounter, encounters, encountered, meet, spot, detect"),
+    ("visible", None, "visible, present, in {view,sight}, in {the,this} {image,picture,view}, on screen, there in view"),
+    ("appear", None, "appear, appears, appeared, {show,shows,showed} up, {turn,turns} up, seen, observed, detected, "
+     "annotated, labelled, labeled, tracked, spotted, exist, exists, out there, {become,becomes,became} visible"),
+    ("count", None, "count, tally"),
+    ("many", None, "how many, what number of, number of, {num,no,nr,amount,quantity,#} of, num, #, count of, count up, "
+     "count how many, count the number of, how much"),
+    ("as_many", None, "{,just,exactly} as many"),
+    ("share", None, "what {percentage,percent,share} of, {percentage,percent} of"),
+    ("EGO", None, "me, us, i, we, myself, ourselves, you, u, {,the,my,our,your} " + _EGO_NAMES
+     + ", {my,our,your} {car,vehicle}"),
+    ("my", None, "my, our, your, my own, our own"),
+    ("CLASS", Noun(()), "anything, something, one thing"),
+    ("CLASS", Noun(("pedestrian",)), "anyone, anybody, someone, somebody"),
+    ("CLASSES", Noun(("pedestrian",)), "people, ppl, folks, people on foot"),
+    ("CLASSES", Noun(("bus",)), "buss, busses"),
+    ("CLASSES", Noun(("truck",)), "lorries"),
+    ("CLASSES", Noun(()), "entities"),
+    ("CLASSES", Noun(VEHICLES), "traffic"),
+    ("QUANTIFIED", ("no", ()), "nothing"),
+    ("QUANTIFIED", ("no", ("pedestrian",)), "nobody, no one"),
+    ("QUANTIFIED", ("all", ()), "everything"),
+    ("QUANTIFIED", ("all", ("pedestrian",)), "everyone, everybody"),
+    ("ones", None, "ones"),
+    # Statuses
+    ("MOVE", MOVING, "moving {,around,along}, in motion, on the move, driving {,around,along}, move, moves, moved, "
+     "drive, drives, drove, driven, travelling, traveling, travel, travels, travelled, traveled"),
+    ("MOVE", WALKING, "walking {,around,about}, walk, walks, walked"),
+    ("go", None, "going, go, goes, went, gone"),
+    ("STATUS", p.HasStatus("parked"), "parked, parked up"),
+    ("STATUS", p.HasStatus("stopped"), "stopped, halted, at a stop"),
+    ("STATUS", p.HasStatus("standing"), "standing {,up,around}, stand, stands, stood"),
+    ("STATUS", p.HasStatus("not standing"), "not standing, {sitting,seated} {,down} {,or lying,or lying down}"),
+    ("STATUS", RIDDEN, "with {,a} rider, with riders, ridden, {have,has} {a rider,riders}, with someone on {it,them}, "
+     "being ridden"),
+    ("STATUS", p.HasStatus("without rider"), "without {,a} rider, without riders, riderless, with no {rider,riders}, "
+     "{have,has} no {rider,riders}, unridden"),
+    ("STATUS", p.Not(MOVING), "stationary, static, motionless, immobile, at rest, at a standstill, non moving, "
+     "nonmoving, {standing,stand,stands,stood,sitting} still, unmoving"),
+    ("TRAIT", "status", "status, state, statuses, motion {state,status}, attribute, activity"),
+    ("TRAIT", "class", "class, type, kind, category, sort"),
+    ("TRAIT", "direction", "direction, position, location, sector, bearing"),
+    ("kinds", None, "classes, types, kinds, categories, sorts"),
+    ("doing", None, "doing, up to"),
+    ("AREA", "road", "road, roadway, street, drivable area, driveable area, carriageway"),
+    ("AREA", "crossing", "crosswalk, crosswalks, cross walk, {pedestrian,zebra,ped} {crossing,crossings}, crossings"),
+    # Directions
+    ("DIR", "front", "front, ahead, {directly,straight,dead,up} ahead, infront, {directly,straight} in front"),
+    ("DIR", "back", "back, rear"),
+    ("BEHIND", "back", "behind, {directly,straight} behind"),
+    ("DIR", "left", "left, left hand"),
+    ("DIR", "right", "right, right hand"),
+    ("DIR", "front left", "front left, left front, ahead left, forward left"),
+    ("DIR", "front right", "front right, right front, ahead right, forward right"),
+    ("DIR", "back left", "{back,rear} left, left {rear,back}"),
+    ("DIR", "back right", "{back,rear} right, right {rear,back}"),
+    # Motion relative to something
+    ("CLOSING", 1, "{approaching,nearing}, {getting,coming,moving,drawing,driving,walking} {closer,nearer}, closing {,in}, "
+     "{coming,heading,moving,driving,walking,headed} {toward,towards}, coming at, gaining on, catching up {,with}, "
+     "approach, approaches, approached"),
+    ("CLOSING", -1, "receding, {moving,driving,walking,going,heading,getting} {,farther,further} away, "
+     "getting {farther,further}, {move,moves,moved,drive,drives,walk,walks} away, recede, recedes"),
+    ("get", None, "get, gets, got, gotten, come, comes, came, reach, reaches, reached, getting, hit, hits"),
+    ("CROSS", True, "cross, crosses, crossed"),
+    ("crossing", None, "crossing"),
+    ("PASS", ("overtake", True), "overtake, overtakes, overtook, overtaken"),
+    ("PASS", ("overtake", False), "overtaking"),
+    ("PASS", ("pass", True), "pass, passes, passed, {drive,drives,drove} past"),
+    ("PASS", ("pass", False), "passing, driving past"),
+    ("cover", None, "cover, covers, covered"),
+    # Measures
+    ("MEASURE", "distance", "distance, dist, range, gap, separation"),
+    ("MEASURE", "speed", "speed, velocity, ground speed"),
+    ("MEASURE", "acceleration", "acceleration"),
+    ("MEASURE", "length", "length"),
+    ("MEASURE", "width", "width"),
+    ("MEASURE", "height", "height"),
+    ("MEASURE", "volume", "volume"),
+    ("MEASURE", "closing speed", "closing {speed,rate,velocity}, approach speed"),
+    ("MEASURE", "time to collision", "ttc, time {to,until} {collision,impact,contact}"),
+    ("closest_approach", None, "{closest,nearest} approach"),
+    ("how_far", None, "how far"),
+    ("how_long", None, "how long, how much time, how many {seconds,secs}, {for,over} how {long,many seconds}"),
+    ("HOW", ("distance", "min"), "how {close,near}"),
+    ("HOW", ("speed", "max"), "how {fast,quickly,quick}, at what speed"),
+    ("HOW", ("speed", "min"), "how {slow,slowly}"),
+    ("HOW", ("height", "max"), "how {tall,high}"),
+    ("HOW", ("width", "max"), "how wide"),
+    ("SIZE", "length", "long, in length"),
+    ("SIZE", "width", "wide, in width"),
+    ("SIZE", "height", "tall, high, in height"),
+    ("COMPARATIVE", ("distance", "<"), "closer, nearer"),
+    ("COMPARATIVE", ("distance", ">"), "{farther,further} {,away,off,out}, more distant"),
+    ("COMPARATIVE", ("speed", ">"), "faster, quicker"),
+    ("COMPARATIVE", ("speed", "<"), "slower, more slowly"),
+    ("COMPARATIVE", ("length", ">"), "longer"),
+    ("COMPARATIVE", ("height", ">"), "taller, higher"),
+    ("COMPARATIVE", ("shortness", "<"), "shorter"),
+    ("COMPARATIVE", ("width", ">"), "wider"),
+    ("COMPARATIVE", ("width", "<"), "narrower"),
+    ("COMPARATIVE", ("volume", ">"), "bigger, larger"),
+    ("COMPARATIVE", ("volume", "<"), "smaller"),
+    ("SUPERLATIVE", ("distance", "min"), "closest, nearest"),
+    ("SUPERLATIVE", ("distance", "max"), "{farthest,furthest} {,away,off}, most distant"),
+    ("SUPERLATIVE", ("speed", "max"), "fastest {,moving}, quickest"),
+    ("SUPERLATIVE", ("speed", "min"), "slowest"),
+    ("SUPERLATIVE", ("length", "max"), "longest"),
+    ("SUPERLATIVE", ("height", "max"), "tallest"),
+    ("SUPERLATIVE", ("shortness", "min"), "shortest"),
+    ("SUPERLATIVE", ("width", "max"), "widest"),
+    ("SUPERLATIVE", ("width", "min"), "narrowest"),
+    ("SUPERLATIVE", ("volume", "max"), "biggest, largest"),
+    ("SUPERLATIVE", ("volume", "min"), "smallest"),
+    ("EXTREME", "max", "maximum, max, highest, greatest, top, peak"),
+    ("EXTREME", "min", "minimum, min, lowest"),
+    ("EXTREME", "mean", "average, mean, avg"),
+    ("MOST", "max", "most"),
+    ("MOST", "min", "fewest, least"),
+    ("commonest", None, "most {common,frequent,numerous}, commonest"),
+    ("MORE", ">", "more, greater"),
+    ("MORE", "<", "less, fewer"),
+    ("BOUND", ">", "above, beyond, exceeding, exceed, exceeds, exceeded, in excess of, outside {,of}, >"),
+    ("BOUND", "<", "under, below, <"),
+    ("BOUND", ">=", "at least, >=, ≥, a minimum of"),
+    ("BOUND", "<=", "at most, <=, ≤, a maximum of"),
+    ("OR_MORE", ">=", "or {more,above,over,greater,faster,farther,further}, +"),
+    ("OR_MORE", "<=", "or {less,fewer,under,below,slower,closer}"),
+    ("only", None, "only, just"),
+    ("several", None, "multiple"),
+    ("UNIT", "m", "m, meter, meters, metre, metres, mtrs"),
+    ("UNIT", "cm", "cm, centimeter, centimeters, centimetre, centimetres"),
+    ("UNIT", "km", "km, kilometer, kilometers, kilometre, kilometres"),
+    ("UNIT", "ft", "ft, foot, feet"),
+    ("UNIT", "yd", "yd, yds, yard, yards"),
+    ("UNIT", "mi", "mi, mile, miles"),
+    ("UNIT", "m/s", "m / {s,sec}, mps, {m,meter,meters,metre,metres} {per,a} {second,sec}, {meters,metres} / {second,s}"),
+    ("UNIT", "km/h", "km / {h,hr,hour}, kph, kmh, kmph, {km,kilometer,kilometers,kilometre,kilometres} {per,an} hour"),
+    ("UNIT", "mph", "mph, {mile,miles} {per,an} hour, mi / h"),
+    ("UNIT", "ft/s", "ft / s, {foot,feet} per second"),
+    ("UNIT", "s", "s, sec, secs, second, seconds"),
+    ("UNIT", "min", "minute, minutes"),
+    # Time
+    ("now", None, "now, right now, rn, atm, currently, current, presently, at present, {at,in} {the,this} {,very} "
+     "{moment,instant}, at this {point,time} {,in time}, {,in,at,on,for} {this,the current,current} {frame,keyframe}, "
+     "as of now"),
+    ("frame", None, "{frame,keyframe,key frame,timestep,time step} {,number,no,#,index}, frames, keyframes, key frames"),
+    ("scene", None, "scene, scenario"),
+    ("clip", None, "clip, video, recording, log, sequence, episode, trip, journey, footage, segment"),
+    ("whole", None, "whole, entire, full, complete"),
+    ("HOW_OFTEN", "ever", "ever, at any {point,time,moment,stage} {,in time}, anytime, any time, at least once"),
+    ("HOW_OFTEN", "sometime", "at {some,one} {point,time,moment,stage} {,in time}, sometimes, sometime"),
+    ("HOW_OFTEN", "never", "never, not ever, at no {point,time}"),
+    ("HOW_OFTEN", "always", "always, {,for} the {whole,entire} {time,way,duration}, all the time, at all times, constantly, "
+     "continuously, {,in,for} {every,each} {,single} {frame,keyframe}, {,in,for} all {,of} {,the} {frames,keyframes}"),
+    ("HOW_OFTEN", "not always", "not always"),
+    ("throughout", None, "throughout, from {start,beginning} to {finish,end}"),
+    ("distinct", None, "distinct, different, unique, separate"),
+    ("total", None, "total, in total, altogether, overall, in all, combined, together, all together, all told"),
+    ("at_once", None, "at once, at the same time, simultaneously, at any one time, at a time, at any given {time,moment}, "
+     "{in,at} {a single,any single,any one,one,the same,any given,a} {frame,keyframe}, per frame"),
+    ("so_far", None, "so far, {up to,until,up until,till,by} {now,this point,this frame}, yet, already"),
+    ("ago", None, "ago"),
+    ("earlier", None, "earlier {,on}, previously"),
+    ("later", None, "later {,on}, afterwards, in the future, eventually"),
+    ("previous", None, "previous, prior, preceding, prev"),
+    ("next", None, "next, following, coming, upcoming"),
+    ("start", None, "start, beginning, very {start,beginning}"),
+    ("end", None, "end, very end, ends"),
+    ("initially", None, "initially, at first, to begin with"),
+    ("first", None, "first, 1 st, initial, very first, earliest, for the first time"),
+    ("last", None, "last, very last, latest, for the last time"),
+    ("final", None, "final"),
+    ("rest", None, "rest, remainder"),
+    ("until", None, "until, till, up until"),
+    ("when", None, "when"),
+    ("while", None, "while, whilst, as long as"),
+    ("what_time", None, "{,at} what time, at what timestamp, after how {many seconds,long}"),
+    ("how_often", None, "how many times, how often"),
+    ("moments", None, "moments, times, cases, situations, scenes, clips, scenarios, examples"),
+    ("duration", None, "duration"),
+    *[(word, None, word) for word in (
+        "there", "of", "on", "at", "by", "for", "from", "with", "within", "between", "as", "than", "or", "not",
+        "both", "either", "neither", "nor", "another", "its", "their", "'s", "side", "over", "apart", "radius", "still",
+        "before", "after", "since", "past", "into", "time", "t", "=", "path", "equal", "among", ",",
+    )],
+    # Known, so that the reply can say what is wrong.
+    ("VAGUE", "Give a distance instead, as in “within 10 m of me”.", "near, nearby, near by, close {,to,by}, next to, "
+     "beside, alongside, adjacent, far {,away,from,off}, distant, vicinity, {right,just,immediately} {ahead,behind,in front}"),
+    ("VAGUE", "Give a speed instead, as in “faster than 10 m/s”.", "fast, slow, quickly, slowly"),
+    ("VAGUE", "Give a size instead, as in “longer than 6 m”.", "big, large, small, huge, tiny, short"),
+    ("VAGUE", "Give a number instead, as in “at least 5”.", "a lot of, lots of, a few, several, a couple of, crowded, busy"),
+    ("ABSENT", "colours", "color, colour, colors, colours, colored, coloured, red, blue, green, yellow, white, black, grey, "
+     "gray, silver, orange, brown, purple, pink, gold, beige, painted"),
+    ("ABSENT", "makes, models and body types", "brand, brands, make, model, manufacturer, logo, company, toyota, tesla, "
+     "teslas, honda, ford, bmw, audi, mercedes, volkswagen, nissan, hyundai, volvo, suv, suvs, sedan, sedans, van, vans, "
+     "minivan, pickup, hatchback, taxi, taxis, cab, electric, delivery, school, fire, garbage, sports, scooter, scooters, "
+     "double decker, convertible"),
+    ("ABSENT", "signs, lights or writing", "sign, signs, light, lights, headlight, headlights, signal, signals, signalling, "
+     "signaling, indicator, indicators, indicating, blinker, blinkers, blinking, plate, plates, license, licence, "
+     "billboard, speed limit, speeding, hazards, siren, horn, honking, written"),
+    ("ABSENT", "intentions or reasons", "why, intend, intends, intending, intent, intention, intentions, want, wants, plan, "
+     "plans, planning, about to, trying, waiting, thinking, destination, aware, notice, noticed, distracted, looking, "
+     "yield, yielding"),
+    ("ABSENT", "traffic rules", "legal, legally, illegal, illegally, jaywalking, jaywalk, violating, violation, allowed, "
+     "right of way, double parked, law"),
+    ("ABSENT", "what people look like, wear or do", "man, men, woman, women, male, female, boy, boys, girl, girls, lady, "
+     "gender, age, old, elderly, young, wearing, wear, wears, carrying, holding, pushing, umbrella, umbrellas, hat, "
+     "helmet, helmets, backpack, bag, phone, jacket, talking, running, jogging, waving, smiling, lying"),
+    ("ABSENT", "who or what is in a vehicle, or its condition", "driver, drivers, passenger, passengers, occupants, cargo, "
+     "loaded, door, doors, window, windows, engine, fuel, battery, damaged, dirty, weigh, weighs, weight, heavy, cost, "
+     "price, wheels, tires, tyres"),
+    ("ABSENT", "the weather or the surroundings", "weather, rain, raining, rainy, sunny, wet, snow, snowing, fog, foggy, "
+     "temperature, tree, trees, building, buildings, shop, shops, pothole, potholes, puddle, dog, dogs, cat, cats, bird, birds"),
+]  # fmt: skip
+
+NUMBER_WORDS = {
+    word: value
+    for words, values in (
+        ("zero one two three four five six seven eight nine ten eleven twelve", range(13)),
+        ("thirteen fourteen fifteen sixteen seventeen eighteen nineteen", range(13, 20)),
+        ("twenty thirty forty fifty sixty seventy eighty ninety", range(20, 100, 10)),
+    )
+    for word, value in zip(words.split(), values, strict=True)
+}
+ORDINALS = {"second": 2, "2 nd": 2, "third": 3, "3 rd": 3, "fourth": 4, "4 th": 4, "fifth": 5, "5 th": 5}
+
+CONTRACTIONS = {
+    **{f"{word}{ending}": f"{word} is" for word in ("what", "where", "there", "that", "who", "how") for ending in ("'s", "s")},
+    **{f"{word}{ending}": f"{word} not" for word in ("is", "are", "was", "were", "do", "does", "did", "has", "have")
+       for ending in ("n't", "nt")},
+    **{f"{word}'re": f"{word} are" for word in ("we", "they", "there", "you", "what")},
+    **{f"{word}'ve": f"{word} have" for word in ("i", "we")},
+    "when's": "when is", "it's": "it is", "i'm": "i am", "im": "i am", "i'd": "i would", "won't": "will not",
+    "egos": "ego 's", "w": "with",
+}  # fmt: skip

@@ -1,0 +1,390 @@
+"""The program language. Its central value is a set of (entity, frame) pairs.
+
+A condition or a number is evaluated for one pair at a time, its subject. Those that name their own objects, such as
+`Exists` and `Count`, depend only on the frame, so filters, relations and time all compose. The docstrings become the
+JSON schema that an LLM reads. To add an operator: define it here, run it in `executor`, and word it in `describe`.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from stsg.scene.geometry import SECTORS
+from stsg.scene.taxonomy import Status
+
+Direction = Literal["front", "front left", "front right", "back", "back left", "back right", "left", "right"]
+Comparison = Literal["<", "<=", "==", "!=", ">=", ">"]
+Reduction = Literal["min", "max", "mean"]
+Trait = Literal["class", "status", "direction"]
+Unit = Literal["m", "cm", "km", "ft", "yd", "mi", "m/s", "km/h", "mph", "ft/s", "s", "min"]
+MeasureName = Literal[
+    "distance", "speed", "acceleration", "length", "width", "height", "volume", "closing speed", "time to collision"
+]
+EventName = Literal[
+    "in motion",
+    "starts",
+    "stops",
+    "speeds up",
+    "slows down",
+    "brakes hard",
+    "reverses",
+    "turns",
+    "turns left",
+    "turns right",
+    "crosses in front",
+    "overtakes",
+    "is overtaken",
+    "is passed",
+    "cuts in",
+    "oncoming",
+    "same heading",
+    "appears",
+    "disappears",
+    "changes status",
+]
+
+
+class Node(
+    Struct,
+    frozen=True,
+    omit_defaults=True,
+    forbid_unknown_fields=True,
+    tag_field="op",
+    tag=lambda name: re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower(),
+):
+    def __str__(self) -> str:
+        """The program on one line: count(select([car], [has_status(parked)]))."""
+        defaults = dict(zip(reversed(self.__struct_fields__), reversed(self.__struct_defaults__), strict=False))
+        arguments, positional = [], True
+        for name in self.__struct_fields__:
+            value = getattr(self, name)
+            if name in defaults and value == defaults[name]:
+                positional = False
+            else:
+                text = f"[{', '.join(map(str, value))}]" if isinstance(value, tuple) else str(value)
+                arguments.append(text if positional else f"{name}={text}")
+        return f"{self.__struct_config__.tag}({', '.join(arguments)})"
+
+
+# Time
+
+
+class Moment(Node):
+    """A frame: `base` (now, the scene's start or end, or a computed frame), shifted. Frame 3 is start + 3 frames."""
+
+    base: Literal["now", "start", "end"] | Timing | PeakFrame = "now"
+    frames: Annotated[int, Meta(ge=-(10**9), le=10**9)] = 0
+    seconds: float = 0.0
+
+
+NOW, START, END = Moment(), Moment("start"), Moment("end")
+
+
+class Span(Node):
+    """The frames from `first` to `last`, by default the whole scene, and only those in which `only_while` holds."""
+
+    first: Moment = START
+    last: Moment = END
+    only_while: Condition | None = None
+
+
+WHOLE_SCENE = Span()
+
+
+# Sets of objects
+
+
+class Ego(Node):
+    """The ego vehicle: me, us."""
+
+
+EGO = Ego()
+
+
+class Select(Node):
+    """The objects of any of these classes (empty: all objects) that meet every condition, out of `among` if given."""
+
+    classes: tuple[str, ...] = ()
+    where: tuple[Condition, ...] = ()
+    among: Objects | None = None
+
+
+class The(Node):
+    """The one object in the set now, followed through time. Halts if there is none or more than one."""
+
+    of: Objects
+
+
+class Named(Node):
+    """The object with this label, such as "car 3"."""
+
+    label: str
+
+
+class Rank(Node):
+    """The `count` objects from `place` on when sorted by a number: the nearest is by distance, min.
+
+    It ranks within each frame, or with `over_time` across all the frames of the enclosing span.
+    """
+
+    of: Objects
+    by: Number
+    pick: Literal["min", "max"]
+    place: Annotated[int, Meta(ge=1, le=10**6)] = 1
+    count: Annotated[int, Meta(ge=1, le=10**6)] = 1
+    over_time: bool = False
+
+
+# Conditions on the subject
+
+
+class IsClass(Node):
+    """The subject is of one of these classes."""
+
+    classes: tuple[str, ...]
+
+
+class HasStatus(Node):
+    """The subject has this status. Statuses exclude each other."""
+
+    status: Status
+
+
+class InDirection(Node):
+    """The subject lies in this direction from (any of) `of`."""
+
+    direction: Direction
+    of: Objects = EGO
+
+
+class SameAs(Node):
+    """The subject is another object with the same trait as `of`."""
+
+    trait: Trait
+    of: Objects
+
+
+class OtherThan(Node):
+    """The subject is not in `of`."""
+
+    of: Objects
+
+
+class Event(Node):
+    """The subject does this in this frame. Overtaking, passing, crossing, cutting in and heading are about the ego."""
+
+    name: EventName
+
+
+class OnMap(Node):
+    """The subject's centre is on this part of the map."""
+
+    area: Literal["road", "crossing"]
+
+
+# Conditions in general
+
+
+class Exists(Node):
+    """The set is not empty."""
+
+    of: Objects
+
+
+class Every(Node):
+    """Each object of the set meets the condition. Use it with `the` or `ego` to ask about one object."""
+
+    of: Objects
+    condition: Condition
+
+
+class Same(Node):
+    """Two single objects have the same trait."""
+
+    trait: Trait
+    first: Objects
+    second: Objects
+
+
+class Compare(Node):
+    """Compare two numbers. Constants are in m, m/s and s."""
+
+    left: Number
+    comparison: Comparison
+    right: Number | float
+
+
+class Not(Node):
+    condition: Condition
+
+
+class And(Node):
+    conditions: Annotated[tuple[Condition, ...], Meta(min_length=1)]
+
+
+class Or(Node):
+    conditions: Annotated[tuple[Condition, ...], Meta(min_length=1)]
+
+
+class Ever(Node):
+    """The condition holds in some frame of the span."""
+
+    condition: Condition
+    span: Span = WHOLE_SCENE
+
+
+class Always(Node):
+    """The condition holds in every frame of the span in which its subject is seen."""
+
+    condition: Condition
+    span: Span = WHOLE_SCENE
+
+
+# Numbers
+
+
+class Measure(Node):
+    """A quantity of the subject. Distance, closing speed and time to collision are to (the nearest of) `to`."""
+
+    name: MeasureName
+    to: Objects = EGO
+
+
+class Count(Node):
+    """How many objects (or classes) the set has: in this frame, or distinct ones over a span."""
+
+    of: Objects
+    span: Span | None = None
+    distinct: Literal["objects", "classes"] = "objects"
+
+
+class Of(Node):
+    """A number of one object, or with `reduce` its minimum, maximum or mean over a set."""
+
+    of: Objects
+    value: Number
+    reduce: Reduction | None = None
+
+
+class OverTime(Node):
+    """The minimum, maximum or mean of a number over the frames of a span."""
+
+    reduce: Reduction
+    value: Number
+    span: Span = WHOLE_SCENE
+
+
+class PeakFrame(Node):
+    """The frame in which a number is smallest or largest."""
+
+    pick: Literal["min", "max"]
+    value: Number
+    span: Span = WHOLE_SCENE
+
+
+class Timing(Node):
+    """When, how long or how often a condition holds. Without one: when the subject is seen."""
+
+    what: Literal["first frame", "last frame", "frame count", "duration", "occasions"]
+    condition: Condition | None = None
+    span: Span = WHOLE_SCENE
+
+
+class Travelled(Node):
+    """The length of the path of one object (by default the subject) over a span."""
+
+    of: Objects | None = None
+    span: Span = WHOLE_SCENE
+
+
+class SecondsBetween(Node):
+    first: Moment
+    last: Moment
+
+
+class Arithmetic(Node):
+    """left - right, or left as a percentage of right."""
+
+    operation: Literal["minus", "percent of"]
+    left: Number
+    right: Number
+
+
+# Whole questions
+
+
+class Lookup(Node):
+    """The class, status, name, direction or side (seen from `to`) of `the` object; of a set, the distinct values."""
+
+    trait: Literal["class", "status", "direction", "side", "name"]
+    of: Objects
+    to: Objects = EGO
+    span: Span | None = None
+    most_common: bool = False
+
+
+class Option(Node):
+    answer: str
+    when: Condition
+
+
+class Choose(Node):
+    """An either-or question: the answer of the one option that holds."""
+
+    options: Annotated[tuple[Option, ...], Meta(min_length=2)]
+
+
+class At(Node):
+    """Ask a question about another frame. With `keep_references`, `the` still picks its object in this one."""
+
+    moment: Moment
+    question: Program
+    keep_references: bool = False
+
+
+class Agree(Node):
+    """A question with several fair readings: their common answer, or none if they differ."""
+
+    readings: Annotated[tuple[Program, ...], Meta(min_length=2)]
+
+
+class InUnit(Node):
+    """Give a number in another unit than m, m/s or s."""
+
+    unit: Unit
+    value: Number
+
+
+Objects = Ego | Select | The | Named | Rank
+SubjectCondition = IsClass | HasStatus | InDirection | SameAs | OtherThan | Event | OnMap
+Condition = SubjectCondition | Exists | Every | Same | Compare | Not | And | Or | Ever | Always
+Number = Measure | Count | Of | OverTime | PeakFrame | Timing | Travelled | SecondsBetween | Arithmetic
+Program = Condition | Number | Lookup | Choose | At | Agree | InUnit
+
+SECTORS_OF: dict[str, tuple[str, ...]] = {name: (name,) for name in SECTORS} | {
+    side: (f"front {side}", f"back {side}") for side in ("left", "right")
+}
+SINGLE_OBJECT = (Ego, The, Named)
+RELATIVE_MEASURES = ("distance", "closing speed", "time to collision")
+
+
+def children(node: Node) -> list[Node]:
+    found = []
+    for name in node.__struct_fields__:
+        value = getattr(node, name)
+        if isinstance(value, Node):
+            found.append(value)
+        elif isinstance(value, tuple):
+            found += [item for item in value if isinstance(item, Node)]
+    return found
+
+
+def all_of(*conditions: Condition) -> Condition:
+    return conditions[0] if len(conditions) == 1 else And(conditions)
+
+
+def any_of(*conditions: Condition) -> Condition:
+    return conditions[0] if len(conditions) == 1 else Or(conditions)

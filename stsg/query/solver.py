@@ -1,0 +1,206 @@
+"""Runs a whole program, or a question through the grammar, and words the outcome."""
+
+from collections import Counter
+from functools import lru_cache
+from math import isfinite, isnan
+from typing import Any
+
+import msgspec
+from msgspec import Struct, field
+
+from stsg.answer import Answer, Evidence, Reason, Route
+from stsg.query import program as p
+from stsg.query.columns import TRUE, UNKNOWN
+from stsg.query.conventions import Convention
+from stsg.query.describe import reading, words
+from stsg.query.executor import Executor, single
+from stsg.query.grammar import check_question, parse_question
+from stsg.query.halt import Halt
+from stsg.query.trace import StepTrace, Trace
+from stsg.query.units import UNITS, format_number, unit_of
+from stsg.query.view import STATUS_UNKNOWN, View, view_of
+from stsg.scene.geometry import SECTORS, Array
+from stsg.scene.scene import GROUND_TRUTH, Scene
+from stsg.scene.taxonomy import STATUSES
+
+__all__ = ["Solution", "check_question", "run_program", "solve_on_view", "solve_program", "solve_question"]
+
+_LISTED_OBJECTS = 6
+
+
+class Solution(Struct, kw_only=True):
+    """An exact answer, or the reason that there is none."""
+
+    answer: str | None = None
+    reason: Reason | None = None
+    program: p.Program | None = None
+    reading: str = ""
+    explanation: str = ""
+    evidence: Evidence = field(default_factory=Evidence)
+    # Set only on a guess.
+    confidence: float | None = None
+
+    def write_to(self, answer: Answer, route: Route) -> None:
+        answer.answer, answer.reason, answer.confidence = self.answer, self.reason, self.confidence
+        answer.route = "none" if self.answer is None else route
+        answer.program = None if self.program is None else _as_json(self.program)
+        answer.reading, answer.explanation, answer.evidence = self.reading, self.explanation, self.evidence
+
+
+def _as_json(program: p.Program) -> Any:
+    # Through bytes, so that it holds lists and not tuples, just as it does when read back from the log.
+    return msgspec.json.decode(msgspec.json.encode(program))
+
+
+def solve_question(question: str, scene: Scene, frame: int, convention: Convention) -> Solution:
+    view = view_of(scene, convention)
+    try:
+        program = parse_question(question, view.class_names, convention)
+    except Halt as halt:
+        return Solution(reason=halt.reason, explanation=halt.message)
+    return solve_on_view(program, view, frame)
+
+
+def solve_program(program: p.Program, scene: Scene, frame: int, convention: Convention) -> Solution:
+    return solve_on_view(program, view_of(scene, convention), frame)
+
+
+_reading = lru_cache(maxsize=8192)(reading)
+
+
+def solve_on_view(program: p.Program, view: View, frame: int) -> Solution:
+    trace = StepTrace(view, frame)
+    solution = Solution(program=program, reading=_reading(program), evidence=Evidence(steps=trace.steps))
+    try:
+        if not view.scene.covers(frame):
+            raise Halt("not in the data", f"{view.scene.source} has no boxes for frame {frame} of {view.scene.name}.")
+        solution.answer = run_program(program, view, frame, trace)
+    except Halt as halt:
+        solution.reason, solution.explanation, solution.evidence.objects = halt.reason, halt.message, halt.candidates
+    else:
+        result = trace.result_step()
+        trace.steps.append(result)
+        solution.evidence.objects = result.objects
+        solution.explanation = _explain(solution.answer, result.objects, result.frames or (frame, frame), view.scene)
+    for quantity, labels in trace.unknown.items():
+        solution.explanation += f" The {quantity} of {_listed(sorted(labels))} is unknown."
+    return solution
+
+
+def run_program(program: p.Program, view: View, frame: int, trace: Trace | None = None) -> str:
+    """The bare answer. Raises Halt where there is none."""
+    return _answer(Executor(view, frame, trace or Trace()), program)
+
+
+def _answer(run: Executor, program: p.Program) -> str:
+    if type(program) is p.At:
+        run.window = run.window_of(p.Span(program.moment, program.moment))
+        run.now = run.now if program.keep_references else run.window.first
+        return _answer(run, program.question)
+    if type(program) is p.Agree:
+        return _agree(run, program)
+    if type(program) is p.Lookup:
+        return _look_up(run, program)
+    if type(program) is p.Choose:
+        return _choose(run, program)
+    if type(program) is p.InUnit:
+        return format_number(_number(run, program.value) / UNITS[program.unit][1], program.unit)
+    if isinstance(program, p.Condition):
+        return "yes" if _holds(run, program) else "no"
+    assert isinstance(program, p.Number)
+    return format_number(_number(run, program), unit_of(program))
+
+
+def _unknown(run: Executor, what: str) -> Halt:
+    if any(not len(rows) for rows in run.trace.subjects):
+        return Halt("no such object", f"Nothing in the frames asked about matches, so there is no telling {what}.")
+    return Halt("not in the data", f"The data does not tell {what}.")
+
+
+def _holds(run: Executor, condition: p.Condition) -> bool:
+    value = run.value(condition)
+    if value == UNKNOWN:
+        raise _unknown(run, f"whether {words(condition)}")
+    return value == TRUE
+
+
+def _number(run: Executor, number: p.Number) -> float:
+    value = run.value(number)
+    if isnan(value) and type(number) is p.Timing:
+        raise Halt("no such object", "That never happens in the frames asked about.")
+    if isnan(value):
+        raise _unknown(run, words(number))
+    if not isfinite(value):
+        raise Halt("no such object", f"There is no value for {words(number)}: nothing is there, or closing in.")
+    return value
+
+
+def _choose(run: Executor, program: p.Choose) -> str:
+    true = [option.answer for option in program.options if _holds(run, option.when)]
+    if len(true) == 1:
+        return true[0]
+    if true:
+        raise Halt("ambiguous", f"More than one option is true: {' and '.join(true)}.")
+    raise Halt("no such object", f"Neither is true: {' nor '.join(option.answer for option in program.options)}.")
+
+
+def _agree(run: Executor, program: p.Agree) -> str:
+    others = [run_program(other, run.view, run.now) for other in program.readings[1:]]
+    answers = [_answer(run, program.readings[0]), *others]
+    if len(set(answers)) > 1:
+        each = " ".join(
+            f"{reading(one)} {answer.capitalize()}." for one, answer in zip(program.readings, answers, strict=True)
+        )
+        raise Halt("ambiguous", f"The question can be read in ways that give different answers. {each}")
+    return answers[0]
+
+
+def _look_up(run: Executor, program: p.Lookup) -> str:
+    if program.span is not None:
+        run.window = run.window_of(program.span)
+    rows = run.subject(program.of)
+    values = _traits(run, program, rows)
+    if not values:
+        if isinstance(program.of, p.SINGLE_OBJECT) or program.most_common or program.trait not in ("class", "name"):
+            raise _unknown(run, words(program))
+        return "nothing"
+    if not program.most_common:
+        return values[0] if len(values) == 1 else ", ".join(sorted(set(values)))
+    counts = Counter(value for _, value in set(zip(run.view.entity[rows].tolist(), values, strict=True)))
+    commonest = sorted(value for value, count in counts.items() if count == max(counts.values()))
+    if len(commonest) > 1:
+        raise Halt("ambiguous", f"It is a tie between {' and '.join(commonest)}.")
+    return commonest[0]
+
+
+def _traits(run: Executor, program: p.Lookup, rows: Array) -> list[str]:
+    view = run.view
+    if program.trait == "name":
+        return view.labels[view.entity[rows]].tolist()
+    if program.trait == "class":
+        return [view.classes[entity] for entity in view.entity[rows].tolist()]
+    if program.trait == "status":
+        codes = view.status[rows].tolist()
+        if codes and max(codes) >= STATUS_UNKNOWN:
+            label = view.labels[view.entity[rows[codes.index(max(codes))]]]
+            raise Halt("not in the data", f"The data gives no status for {label}.", [label])
+        return [STATUSES[code] for code in codes]
+    references = run.reference(single(program.to))
+    shared = [(row, other) for row in rows for other in references[view.frame[references] == view.frame[row]]]
+    if any(row == other for row, other in shared):
+        raise Halt("not in the data", "An object has no direction from itself.")
+    sectors = [SECTORS[view.sectors(row, other)] for row, other in shared]
+    return list(sectors) if program.trait == "direction" else [sector.split()[-1] for sector in sectors]
+
+
+def _listed(labels: list[str]) -> str:
+    more = len(labels) - _LISTED_OBJECTS
+    return ", ".join(labels[:_LISTED_OBJECTS]) + (f" and {more} more" if more > 0 else "")
+
+
+def _explain(answer: str, objects: list[str], frames: tuple[int, int], scene: Scene) -> str:
+    basis = "the annotations" if scene.source == GROUND_TRUTH else f"the boxes of {scene.source}"
+    when = f"frame {frames[0]}" if frames[0] == frames[1] else f"frames {frames[0]} to {frames[1]}"
+    found = f"It rests on {_listed(objects)} in {when}." if objects else "No object is singled out."
+    inferred = " Statuses are inferred from motion." if scene.status_inferred else ""
+    return f"The answer is {answer}, going by {basis}. {found}{inferred}"

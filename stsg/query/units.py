@@ -1,0 +1,54 @@
+"""The units of a program's numbers."""
+
+from stsg.query import program as p
+
+# Each unit's base unit, and how many of those it is.
+UNITS: dict[p.Unit, tuple[str, float]] = {
+    "m": ("m", 1.0),
+    "cm": ("m", 0.01),
+    "km": ("m", 1000.0),
+    "ft": ("m", 0.3048),
+    "yd": ("m", 0.9144),
+    "mi": ("m", 1609.344),
+    "m/s": ("m/s", 1.0),
+    "km/h": ("m/s", 1 / 3.6),
+    "mph": ("m/s", 0.44704),
+    "ft/s": ("m/s", 0.3048),
+    "s": ("s", 1.0),
+    "min": ("s", 60.0),
+}
+MEASURE_UNITS: dict[p.MeasureName, str] = {
+    "distance": "m",
+    "speed": "m/s",
+    "acceleration": "m/s²",
+    "length": "m",
+    "width": "m",
+    "height": "m",
+    "volume": "m³",
+    "closing speed": "m/s",
+    "time to collision": "s",
+}
+
+
+def unit_of(number: p.Number) -> str:
+    """Empty for a count or a frame."""
+    match number:
+        case p.Measure(name):
+            return MEASURE_UNITS[name]
+        case p.Of(value=value) | p.OverTime(value=value):
+            return unit_of(value)
+        case p.Arithmetic(operation, left):
+            return unit_of(left) if operation == "minus" else "%"
+        case p.Travelled():
+            return "m"
+        case p.Timing("duration") | p.SecondsBetween():
+            return "s"
+    return ""
+
+
+def format_number(value: float, unit: str) -> str:
+    if not unit and value.is_integer():
+        return str(int(value))
+    decimals = 3 if unit in ("km", "mi", "min") else 1
+    # Adding zero turns a rounded -0.0 into 0.0.
+    return f"{round(value, decimals) + 0.0:.{decimals}f} {unit}".strip()
