@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from stsg.query import program as p
+from stsg.query.measures import APPROACHING_MPS
 from stsg.query.units import unit_of
 from stsg.scene.taxonomy import VEHICLES
 
+_LISTED_OBJECTS = 6
 _COMPARISONS = {"<": "less than", "<=": "at most", "==": "exactly", "!=": "not", ">=": "at least", ">": "more than"}
 _REDUCTIONS = {"min": "smallest", "max": "largest", "mean": "mean"}
 _EVENTS = {
@@ -42,6 +44,11 @@ def plural(noun: str) -> str:
     if noun in ("child", "debris"):
         return "children" if noun == "child" else noun
     return noun + "es" if noun.endswith(("s", "x", "ch", "sh")) else noun + "s"
+
+
+def listed(labels: list[str]) -> str:
+    more = len(labels) - _LISTED_OBJECTS
+    return ", ".join(labels[:_LISTED_OBJECTS]) + (f" and {more} more" if more > 0 else "")
 
 
 def class_names(classes: tuple[str, ...], *, many: bool = True) -> str:
@@ -85,6 +92,9 @@ def _set(objects: p.Objects, *, many: bool) -> str:
         noun = _set(objects.of, many=objects.count > 1)
         number = f"{objects.count} " if objects.count > 1 else ""
         when = " in any frame" if objects.over_time else ""
+        if type(objects.by) is p.Measure and objects.by.name == "distance":
+            word = "nearest to" if objects.pick == "min" else "farthest from"
+            return f"{number}{noun} {word} {words(objects.by.to)}{when}{place}"
         return f"{number}{noun} with the {_REDUCTIONS[objects.pick]} {_bare(objects.by)}{when}{place}"
     return _bare(objects)
 
@@ -117,6 +127,12 @@ def _span(span: p.Span) -> str:
 def _compare(node: p.Compare) -> str:
     right = words(node.right) if isinstance(node.right, p.Node) else f"{node.right:.6g} {unit_of(node.left)}".strip()
     if isinstance(node.left, p.Measure):
+        if node.left.name == "closing speed" and node.right in (APPROACHING_MPS, -APPROACHING_MPS):
+            return f"{'getting closer to' if node.comparison[0] == '>' else 'moving away from'} {words(node.left.to)}"
+        if node.left.name == "distance" and not isinstance(node.right, p.Node):
+            if node.comparison == "<=":
+                return f"within {right} of {words(node.left.to)}"
+            return f"{_COMPARISONS[node.comparison]} {right} from {words(node.left.to)}"
         return f"at a {_bare(node.left)} of {_COMPARISONS[node.comparison]} {right}"
     return f"{words(node.left)} is {_COMPARISONS[node.comparison]} {right}"
 
@@ -134,6 +150,19 @@ def _not(node: p.Not) -> str:
 def _count(node: p.Count) -> str:
     counted = "classes among " if node.distinct == "classes" else "distinct " if node.span else ""
     return f"the number of {counted}{words(node.of)}{_during(node.span)}"
+
+
+def _of(node: p.Of) -> str:
+    extreme = f"{_REDUCTIONS[node.reduce]} " if node.reduce else ""
+    if type(node.value) is p.Measure and node.value.name in p.RELATIVE_MEASURES:
+        return f"the {extreme}{node.value.name} between {words(node.value.to)} and {words(node.of)}"
+    return f"the {extreme}{_bare(node.value)} of {words(node.of)}"
+
+
+def _over_time(node: p.OverTime) -> str:
+    if node.span.first == node.span.last or (type(node.value) is p.Of and node.value.reduce == node.reduce):
+        return f"{words(node.value)}, {words(node.span)}"
+    return f"the {_REDUCTIONS[node.reduce]} {_bare(node.value)}, {words(node.span)}"
 
 
 def _during(span: p.Span | None) -> str:
@@ -181,12 +210,8 @@ _WORDS: dict[type, Callable[[Any], str]] = {
     p.Always: lambda n: f"{words(n.condition)} in every frame {words(n.span)}",
     p.Measure: lambda n: f"the {n.name} to {words(n.to)}" if n.name in p.RELATIVE_MEASURES else f"the {n.name}",
     p.Count: _count,
-    p.Of: lambda n: f"the {_REDUCTIONS[n.reduce] + ' ' if n.reduce else ''}{_bare(n.value)} of {words(n.of)}",
-    p.OverTime: lambda n: (
-        f"{words(n.value)} {words(n.span)}"
-        if n.span.first == n.span.last
-        else f"the {_REDUCTIONS[n.reduce]} value of {words(n.value)},{_during(n.span)}"
-    ),
+    p.Of: _of,
+    p.OverTime: _over_time,
     p.PeakFrame: lambda n: f"the frame in which {words(n.value)} is {_REDUCTIONS[n.pick]},{_during(n.span)}",
     p.Timing: _timing,
     p.Travelled: lambda n: f"the distance travelled{f' by {words(n.of)}' if n.of else ''}{_during(n.span)}",

@@ -53,7 +53,7 @@ def _turning(view: View, sign: int) -> Array:
     """The rows of each unbroken stretch of steering to one side that adds up to a real turn."""
     previous, following = view.neighbours
     heading = np.exp(1j * view.yaw_global_rad)
-    rate_deg_s = sign * np.degrees((centred_rate(heading, view.time_s, previous, following) / heading).imag)
+    rate_deg_s = sign * np.degrees((centred_rate(heading, view.time_s, previous, following) * heading.conj()).imag)
     steering = (rate_deg_s >= TURN_RATE_DEG_S) & _moving(view) & (view.speed_mps > MOVING_MPS)
     continues = _becomes(view, steering, steering)
     by_track = np.argsort(view.entity, kind="stable")
@@ -90,17 +90,18 @@ def _cuts_in(view: View) -> Array:
 
     ego_m = view.position_global_m[view.first_ego_row :]
     path_m = np.append(ego_m, ego_m[-1] + AHEAD_M * np.exp(1j * view.scene.ego_yaw_rad[-1]))
+    path = shapely.simplify(shapely.linestrings(path_m.real, path_m.imag), 0.01)
     candidates = view.is_class(VEHICLES) & _same_heading(view) & _ahead(view)
     rows = np.union1d(np.flatnonzero(candidates), view.neighbours[0][candidates].clip(0))
     points = shapely.points(view.position_global_m[rows].real, view.position_global_m[rows].imag)
     in_lane = np.zeros(len(candidates), dtype=bool)
-    in_lane[rows] = shapely.distance(shapely.linestrings(path_m.real, path_m.imag), points) <= HALF_LANE_M
+    in_lane[rows] = shapely.dwithin(path, points, HALF_LANE_M)
     return candidates & _becomes(view, ~in_lane & _same_heading(view), in_lane)
 
 
 def _reverses(view: View) -> Array:
     facing = np.exp(1j * (view.yaw_global_rad - view.scene.ego_yaw_rad[view.frame]))
-    return _moving(view) & ((view.velocity_mps / facing).real < -MOVING_MPS)
+    return _moving(view) & ((view.velocity_mps * facing.conj()).real < -MOVING_MPS)
 
 
 def _changes_status(view: View) -> Array:

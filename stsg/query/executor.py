@@ -109,7 +109,7 @@ class Executor:
     def _in_window(self, rows: Array) -> Array:
         return rows if self.window.allowed is None else rows[self.window.allowed[self.view.frame[rows]]]
 
-    def _follow(self, entities: Array) -> Array:
+    def follow(self, entities: Array) -> Array:
         wanted = np.zeros(self.view.ego_entity + 1, dtype=bool)
         wanted[entities] = True
         rows = self._in_window(self.view.all_rows(self.window.first, self.window.last))
@@ -118,7 +118,7 @@ class Executor:
     def _tracks(self, rows: Array, span: p.Span, node: p.Condition | p.Number | None) -> tuple[Array, Array]:
         """The rows of the same entities over a span, and the node's values there."""
         with self.within(self.window_of(span)):
-            tracks = self._follow(self.view.entity[rows])
+            tracks = self.follow(self.view.entity[rows])
             return tracks, np.full(len(tracks), TRUE) if node is None else self.values(node, tracks)
 
     def _per_entity(self, rows: Array, tracks: Array, values: Array, reduction: str) -> Array:
@@ -161,7 +161,7 @@ class Executor:
     def _travelled(self, node: p.Travelled, rows: Array) -> Array:
         with self.within(self.window_of(node.span)):
             if node.of is None:
-                return path_lengths_m(self.view, self._follow(self.view.entity[rows]))[self.view.entity[rows]]
+                return path_lengths_m(self.view, self.follow(self.view.entity[rows]))[self.view.entity[rows]]
             track = self.subject(single(node.of))
         length_m = path_lengths_m(self.view, track)[self.view.entity[track[0]]] if len(track) else np.nan
         return np.full(len(rows), length_m)
@@ -211,12 +211,12 @@ class Executor:
                 raise Halt("no such object", f"Nothing in {where} matches “{words(node)}”.")
             advice = f"Say which, as in “the nearest” or “{labels[0]}”."
             raise Halt("ambiguous", f"{len(labels)} objects match “{words(node)}”. {advice}", labels)
-        rows = rows if at_now else self._follow(entities)
+        rows = rows if at_now else self.follow(entities)
         self.trace.reference_step(node, rows, self.window)
         return rows
 
     def _named(self, node: p.Named) -> Array:
-        rows = self._follow(np.flatnonzero(self.view.labels == node.label))
+        rows = self.follow(np.flatnonzero(self.view.labels == node.label))
         if not len(rows):
             raise Halt("no such object", f"There is no “{node.label}” in the frames asked about.")
         self.trace.reference_step(node, rows, self.window)
@@ -253,7 +253,7 @@ class Executor:
     def _in_direction(self, node: p.InDirection, rows: Array) -> Array:
         table = _DIRECTION_TRUTH[node.direction]
         holds = self._relate(rows, node.of, lambda rows, others: table[self.view.sectors(rows, others)], "max")
-        return truth(holds == TRUE)
+        return truth(holds == TRUE, np.isnan(holds) if isinstance(node.of, p.SINGLE_OBJECT) else None)
 
     def _same_trait(self, trait: p.Trait, rows: Array, others: Array) -> Array:
         view = self.view

@@ -12,7 +12,7 @@ from stsg.answer import Answer, Evidence, Reason, Route
 from stsg.query import program as p
 from stsg.query.columns import TRUE, UNKNOWN
 from stsg.query.conventions import Convention
-from stsg.query.describe import reading, words
+from stsg.query.describe import listed, reading, words
 from stsg.query.executor import Executor, single
 from stsg.query.grammar import check_question, parse_question
 from stsg.query.halt import Halt
@@ -24,8 +24,6 @@ from stsg.scene.scene import GROUND_TRUTH, Scene
 from stsg.scene.taxonomy import STATUSES
 
 __all__ = ["Solution", "check_question", "run_program", "solve_on_view", "solve_program", "solve_question"]
-
-_LISTED_OBJECTS = 6
 
 
 class Solution(Struct, kw_only=True):
@@ -83,7 +81,7 @@ def solve_on_view(program: p.Program, view: View, frame: int) -> Solution:
         solution.evidence.objects = result.objects
         solution.explanation = _explain(solution.answer, result.objects, result.frames or (frame, frame), view.scene)
     for quantity, labels in trace.unknown.items():
-        solution.explanation += f" The {quantity} of {_listed(sorted(labels))} is unknown."
+        solution.explanation += f" The {quantity} of {listed(sorted(labels))} is unknown."
     return solution
 
 
@@ -193,14 +191,9 @@ def _traits(run: Executor, program: p.Lookup, rows: Array) -> list[str]:
     return list(sectors) if program.trait == "direction" else [sector.split()[-1] for sector in sectors]
 
 
-def _listed(labels: list[str]) -> str:
-    more = len(labels) - _LISTED_OBJECTS
-    return ", ".join(labels[:_LISTED_OBJECTS]) + (f" and {more} more" if more > 0 else "")
-
-
 def _explain(answer: str, objects: list[str], frames: tuple[int, int], scene: Scene) -> str:
     basis = "the annotations" if scene.source == GROUND_TRUTH else f"the boxes of {scene.source}"
     when = f"frame {frames[0]}" if frames[0] == frames[1] else f"frames {frames[0]} to {frames[1]}"
-    found = f"It rests on {_listed(objects)} in {when}." if objects else "No object is singled out."
+    found = f"It rests on {listed(objects)} in {when}." if objects else "No object is singled out."
     inferred = " Statuses are inferred from motion." if scene.status_inferred else ""
     return f"The answer is {answer}, going by {basis}. {found}{inferred}"

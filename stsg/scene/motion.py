@@ -26,4 +26,4 @@ def centred_rate(values: Array, time_s: Array, previous: Array, following: Array
     span_s = time_s[last] - time_s[first]
     limit_s = np.where((previous >= 0) & (following >= 0), MAX_CENTRED_SPAN_S, MAX_ONE_SIDED_SPAN_S)
     span_s = np.where((span_s > 0) & (span_s <= limit_s), span_s, np.nan)
-    return ((values[last] - values[first]).T / span_s).T
+    return ((values[last] - values[first]).T * (1 / span_s)).T

@@ -169,6 +169,7 @@ alias("verb_phrase", "<auxiliary_predicate>", "<verb_first>")
 rule("auxiliary_predicate", "<auxiliary> there? all? <predicate>")(lambda c, _, predicate: predicate)
 rule("auxiliary_predicate", "<auxiliary> there", "do there be", "there be", "seeing")(lambda c, *_: PRESENT)
 rule("auxiliary_predicate", "do|have EGO see|appear")(lambda c, _: PRESENT)
+alias("auxiliary_predicate", "be <of_class>", cost=0.3)
 alias("auxiliary_predicate", "seeing <predicate>", "there be <predicate>", "do there be <predicate>")
 rule("auxiliary_predicate", "<auxiliary> there? that_are <predicate>")(lambda c, _, predicate: predicate)
 rule("auxiliary_predicate", "<auxiliary>? appear <predicate>?", cost=-0.01)(
@@ -185,6 +186,7 @@ rule("verb_led", "<verb> or <predicate>", cost=0.2)(either)
 
 
 @rule("clause", "<auxiliary> <np> be|have? all? <predicate>")
+@rule("clause", "<auxiliary> <np> <of_class>", cost=0.3)
 def _inverted(c: Context, _: bool, subject: Phrase, predicate: Predicate) -> Claim:
     return claim(c, subject, predicate)
 

@@ -30,11 +30,16 @@ def _described_noun(c: Context, adjective: Predicate, phrase: Phrase) -> Phrase:
     )
 
 
-rule("adjective", "STATUS|MOVE")(lambda c, word: Predicate(word.value, word.text))
+rule("adjective", "STATUS|MOVE|RIDER")(lambda c, word: Predicate(word.value, word.text))
 rule("adjective", "not STATUS|MOVE")(lambda c, word: Predicate(p.Not(word.value), f"not {word.text}"))
-rule("adjective", "STATUS|MOVE or STATUS|MOVE")(lambda c, a, b: Predicate(p.Or((a.value, b.value))))
+rule("adjective", "STATUS|MOVE or STATUS|MOVE")(
+    lambda c, a, b: Predicate(p.Or((a.value, b.value)), f"{a.text}/{b.text}")
+)
 rule("adjective", "CLOSING")(lambda c, word: closing(word))
 rule("adjective", "EVENT", cost=1)(lambda c, word: Predicate(p.Event(word.value[0]), word.text))
+rule("noun", "CLASS|CLASSES RIDER")(
+    lambda c, word, rider: replace(_described_noun(c, Predicate(rider.value), _noun(c, word)), text=word.text)
+)
 alias("noun", "visible|appear <noun>", cost=0.1)
 alias("head", "<noun>")
 
@@ -49,7 +54,12 @@ def _either_noun(c: Context, first: Phrase, joint: Token, rest: Phrase) -> Phras
     # In "moving cars or trucks" the trucks are moving too, where they can be.
     shared = tuple(condition for condition in first.nouns[0].where if " " in first.text and _shareable(condition, rest))
     nouns = (noun if noun.where else Noun(noun.classes, shared) for noun in rest.nouns)
-    return replace(rest, nouns=(*first.nouns, *nouns), each_noun=joint.kind == "and" or rest.each_noun, text="")
+    return replace(
+        rest,
+        nouns=(*first.nouns, *nouns),
+        each_noun=joint.kind == "and" or rest.each_noun,
+        text=f"{first.text} or {rest.text}",
+    )
 
 
 def _shareable(condition: p.Condition, rest: Phrase) -> bool:

@@ -9,7 +9,7 @@ from stsg.query.grammar.engine import Token, alias, rule
 from stsg.query.grammar.meanings import Context, Phrase, Predicate, Ranking
 from stsg.query.grammar.nouns import Bound, closing, ranking
 from stsg.query.grammar.scope import unreadable
-from stsg.query.grammar.vocabulary import MOVING
+from stsg.query.grammar.vocabulary import MOVING, RIDDEN, UNRIDDEN
 from stsg.query.units import MEASURE_UNITS
 
 # Events that last an instant count as under way for this long on either side of it.
@@ -211,7 +211,7 @@ rule("places", "either? <place> or <place>", cost=0.1)(lambda c, first, second: 
 
 # Statuses and events
 
-rule("verb", "STATUS|MOVE")(lambda c, word: Predicate(word.value, word.text))
+rule("verb", "STATUS|MOVE|RIDER")(lambda c, word: Predicate(word.value, word.text))
 rule("verb", "still", cost=0.5)(lambda c: Predicate(p.Not(MOVING), "still"))
 # A place after one of these belongs to its object: "approaching the bus on my left".
 rule("transitive", "CLOSING to|from|on? <np>")(lambda c, word, to: closing(word, to.reference()))
@@ -304,18 +304,21 @@ def _goes_most(c: Context, word: Token) -> Predicate:
     return Predicate(ranking=ranking(word))
 
 
-@rule("verb", "a <head>", cost=0.3)
+@rule("of_class", "a <head>")
+@rule("of_class", "<head>", cost=1.5)
 def _is_a(c: Context, phrase: Phrase) -> Predicate:
     options = []
-    for noun in phrase.nouns:
+    for noun, text in zip(phrase.nouns, phrase.text.rsplit(" or ", len(phrase.nouns) - 1), strict=True):
         if not noun.classes:
             raise unreadable("Everything in a scene is an object.")
-        condition = p.all_of(p.IsClass(noun.classes), *noun.where)
-        options.append(Predicate(condition, "cyclist" if noun.where and "bicycle" in noun.classes else noun.classes[0]))
-    return options[0] if len(options) == 1 else either(c, options[0], *options[1:])
+        options.append(Predicate(p.all_of(p.IsClass(noun.classes), *noun.where), text))
+    return options[0] if len(options) == 1 else either(c, *options)
 
 
-rule("verb", "CLASSES", cost=1.5)(lambda c, word: _is_a(c, Phrase((word.value,))))
+rule("of_class", "not <of_class>")(lambda c, predicate: negation(c, predicate))
+rule("verb", "with_or_without")(
+    lambda c: either(c, Predicate(RIDDEN, "with rider"), Predicate(UNRIDDEN, "without rider"))
+)
 
 # Combinations
 

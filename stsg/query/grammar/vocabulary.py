@@ -13,7 +13,7 @@ class Noun(NamedTuple):
     where: tuple[p.Condition, ...] = ()
 
 
-MOVING, RIDDEN = p.HasStatus("moving"), p.HasStatus("with rider")
+MOVING, RIDDEN, UNRIDDEN = p.HasStatus("moving"), p.HasStatus("with rider"), p.HasStatus("without rider")
 WALKING = p.And((p.IsClass(("pedestrian",)), MOVING))
 
 # Singular spellings; the plurals are derived.
@@ -36,7 +36,7 @@ NOUNS: list[tuple[Noun, str]] = [
     (Noun(VEHICLES), "vehicle, veh"),
     (Noun(tuple(name for name in VEHICLES if name != "bicycle")), "motor vehicle"),
     (Noun((*VEHICLES, "pedestrian")), "road user, traffic participant, agent, actor"),
-    (Noun(("pedestrian", *CYCLES), (p.Not(p.HasStatus("without rider")),)), "vulnerable road user, vru"),
+    (Noun(("pedestrian", *CYCLES), (p.Not(UNRIDDEN),)), "vulnerable road user, vru"),
     (Noun(("animal",)), "animal"),
     (Noun(("ambulance",)), "ambulance"),
     (Noun(("police vehicle",)), "police vehicle, police car"),
@@ -162,10 +162,11 @@ WORDS: list[tuple[str, Any, str]] = [
     ("STATUS", p.HasStatus("stopped"), "stopped, halted, at a stop"),
     ("STATUS", p.HasStatus("standing"), "standing {,up,around}, stand, stands, stood"),
     ("STATUS", p.HasStatus("not standing"), "not standing, {sitting,seated} {,down} {,or lying,or lying down}"),
-    ("STATUS", RIDDEN, "with {,a} rider, with riders, ridden, {have,has} {a rider,riders}, with someone on {it,them}, "
-     "being ridden"),
-    ("STATUS", p.HasStatus("without rider"), "without {,a} rider, without riders, riderless, with no {rider,riders}, "
-     "{have,has} no {rider,riders}, unridden"),
+    ("RIDER", RIDDEN, "with {,a} rider, with riders, with {someone,somebody,a person} {on it,on them,riding,riding it}"),
+    ("RIDER", UNRIDDEN, "without {,a} rider, without riders, with no {rider,riders}, with {nobody,no one} on {it,them}"),
+    ("STATUS", RIDDEN, "ridden, {have,has} {a rider,riders}, {have,has} {someone,somebody,a person} {on,riding} {it,them}"),
+    ("STATUS", UNRIDDEN, "riderless, unridden, {have,has} no {rider,riders}, {have,has} {nobody,no one} {on,riding} {it,them}"),
+    ("with_or_without", None, "with or without {,a} rider"),
     ("STATUS", p.Not(MOVING), "stationary, static, motionless, immobile, at rest, at a standstill, non moving, "
      "nonmoving, {standing,stand,stands,stood,sitting} still, unmoving"),
     ("TRAIT", "status", "status, state, statuses, motion {state,status}, attribute, activity"),
