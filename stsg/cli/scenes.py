@@ -9,12 +9,19 @@ from stsg.cli.shared import json_option, print_json, print_table, source_option
 
 @click.command()
 @source_option
+@click.option("--remove", metavar="NAME", help="Remove this imported scene. Its logged answers stay.")
+@click.option("--remove-source", metavar="SOURCE", help="Remove every scene of this source.")
 @json_option
-def command(source: str | None, as_json: bool) -> None:
+def command(source: str | None, remove: str | None, remove_source: str | None, as_json: bool) -> None:
     """List the scenes that can be asked about."""
+    from stsg.exporting import printable
     from stsg.sources.catalog import Catalog
 
     catalog = Catalog()
+    if remove or remove_source:
+        removed = catalog.library.remove(remove or None, catalog.check_source(remove_source or source))
+        click.echo(f"Scenes removed: {removed:,}.", err=True)
+        source = source if source in catalog.sources() else None
     scenes = catalog.scenes(source)
     if as_json:
         print_json(scenes)
@@ -22,12 +29,12 @@ def command(source: str | None, as_json: bool) -> None:
     print_table(
         [
             {
-                "name": info.name,
+                "name": printable(info.name),
                 "frames": info.frames,
                 "entities": info.entities if info.annotated else None,
                 "data set": "simulated" if info.simulated else info.dataset,
                 "statuses": "inferred" if info.status_inferred else "given",
-                "description": shorten(info.description, 60, placeholder="..."),
+                "description": shorten(printable(info.description), 60, placeholder="..."),
             }
             for info in scenes
         ]

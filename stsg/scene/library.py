@@ -16,6 +16,7 @@ from stsg.scene.codec import content_digest, decode_scene, encode_scene
 from stsg.scene.scene import GROUND_TRUTH, Scene
 
 FORMAT_VERSION = 1
+DEMO_PREFIX = "demo-"
 _BUSY_TIMEOUT_S = 120
 
 # The large columns come last, so that a listing does not read past them.
@@ -133,6 +134,11 @@ class Library:
             ).rowcount
 
     def _stage(self, staging: sqlite3.Connection, scene: Scene, digest: str, replace: bool) -> None:
+        if scene.source == GROUND_TRUTH and scene.name.startswith(DEMO_PREFIX):
+            raise InputError(
+                f"Names that begin with {DEMO_PREFIX!r}, as {scene.name!r} does, are kept for the built-in scenes. "
+                "Rename it, or import it with --name SOURCE."
+            )
         query = "SELECT digest, scene FROM scenes WHERE source = ? AND name = ?"
         stored_digest, stored_data = next(iter(self._select(query, scene.source, scene.name)), (None, None))
         if stored_digest is not None and not replace:

@@ -1,7 +1,7 @@
 """One driving scene as column arrays: frames, entities and their states."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +14,8 @@ GROUND_TRUTH = "ground-truth"
 
 # A bound on every coordinate: far beyond any map projection, and small enough to square.
 MAX_MAGNITUDE = 1e9
+
+_STATE_COLUMNS = ("state_frame", "state_entity", "center_global_m", "size_wlh_m", "rotation_wxyz", "status", "score")
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +98,10 @@ class Scene:
     def is_class(self, classes: tuple[str, ...]) -> Array:
         """For each state, whether it is of one of these classes."""
         return np.array([name in classes for name in self.entity_classes], bool)[self.state_entity]
+
+    def with_states(self, states: Array) -> "Scene":
+        """The same frames and entities, with only these states: a mask, or indexes in frame order."""
+        return replace(self, **{name: getattr(self, name)[states] for name in _STATE_COLUMNS})
 
     @cached_property
     def entity_labels(self) -> tuple[str, ...]:

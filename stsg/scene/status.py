@@ -12,8 +12,10 @@ from stsg.scene.taxonomy import CYCLES, FOUR_WHEELERS, NO_STATUS, STATUSES, Stat
 
 # Speed is taken over this long on either side, which is steadier than between neighbouring frames.
 _HALF_WINDOW_S = 1.1
-# A detector's box wanders by about this much round an object that stands still.
-_JITTER_M = 0.5
+# A detector's box wanders by about this share of its length round an object that stands still.
+_JITTER = 0.1
+# A track this long says as much about its object's status as knowing the class does.
+_TELLING_DETECTIONS = 3.0
 _TRAFFIC_MPS = 2.0
 # A vehicle is in a lane if traffic drives over its spot, or up to this far before or behind it.
 _QUEUE_M = 12.0
@@ -45,11 +47,26 @@ WEIGHTS: dict[str, tuple[float, ...]] = {
     "rider": (-10.9, 2.1, 5.8),
 }
 
+# How common each status is in nuScenes.
+_USUAL: dict[str, dict[Status, float]] = {
+    "car": {"moving": 0.25, "parked": 0.67, "stopped": 0.08},
+    "bus": {"moving": 0.6, "parked": 0.1, "stopped": 0.3},
+    "pedestrian": {"moving": 0.72, "standing": 0.22, "not standing": 0.06},
+    "bicycle": {"with rider": 0.35, "without rider": 0.65},
+}
+
+
+def usual_statuses(object_class: str) -> Array:
+    """The probability of each of STATUSES, knowing only the class."""
+    like = "car" if object_class in FOUR_WHEELERS else "bicycle" if object_class in CYCLES else object_class
+    shares = _USUAL.get(object_class) or _USUAL.get(like, {})
+    return np.array([shares.get(status, 0.0) for status in STATUSES])
+
 
 def motion_features(scene: Scene) -> dict[str, Array]:
     """For each state. Speed is NaN for an object seen once."""
     position_m, entity = as_complex(scene.center_global_m), scene.state_entity
-    jitter_m = np.where(scene.score < 1, _JITTER_M, 0.0)
+    jitter_m = np.where(scene.score < 1, _JITTER * scene.size_wlh_m[:, 1], 0.0)
     time_s = scene.time_s[scene.state_frame]
 
     # Laying the tracks end to end in time lets one search find every window.
@@ -93,7 +110,7 @@ def _off_lane_m(scene: Scene, in_traffic: Array) -> Array:
 
 
 def status_probabilities(scene: Scene, weights: Mapping[str, tuple[float, ...]] = WEIGHTS) -> Array:
-    """(states, STATUSES). A row sums to 1, or to 0 for a class that has no status. An unknown speed counts as 0."""
+    """(states, STATUSES). A row sums to 1, or to 0 for a class that has no status."""
     features = motion_features(scene)
     features["speed"] = np.nan_to_num(features["speed"], nan=np.log(0.1))
     probabilities = np.zeros((len(scene.state_frame), len(STATUSES)))
@@ -106,7 +123,12 @@ def status_probabilities(scene: Scene, weights: Mapping[str, tuple[float, ...]] 
         undecided[rows] -= share
         if len(split.among) == 2:
             probabilities[rows, STATUSES.index(split.among[1])] = undecided[rows]
-    return probabilities
+
+    # The weights were fitted on whole annotated tracks. A detector's scrap of one is weaker evidence.
+    detections = np.bincount(scene.state_entity)[scene.state_entity] - 1
+    trust = np.where((scene.score < 1) | (detections == 0), detections / (detections + _TELLING_DETECTIONS), 1)[:, None]
+    usual = np.reshape([usual_statuses(name) for name in scene.entity_classes], (-1, len(STATUSES)))
+    return trust * probabilities + (1 - trust) * usual[scene.state_entity]
 
 
 def with_inferred_status(scene: Scene, weights: Mapping[str, tuple[float, ...]] = WEIGHTS) -> Scene:

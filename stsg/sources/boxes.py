@@ -1,7 +1,7 @@
 """The step that every source shares: from loose boxes and ego poses to a checked Scene."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Self
 
@@ -52,10 +52,12 @@ class Boxes:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
-    def __getitem__(self, rows: Any) -> Self:
-        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+    def __getitem__(self, rows: Array) -> Self:
+        """By a mask or by indexes. `take` is several times faster than indexing."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return type(self)(*(column.take(rows, axis=0) for column in vars(self).values()))
 
     def __len__(self) -> int:
         return len(self.frame)

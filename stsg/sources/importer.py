@@ -13,7 +13,6 @@ from stsg.scene.library import Library
 from stsg.scene.scene import GROUND_TRUTH, Scene
 from stsg.scene.scene_json import from_json
 from stsg.sources import argoverse
-from stsg.sources.demo import DEMO_NAMES
 from stsg.sources.json_files import decode, reporting_bad_json, whole_file
 from stsg.sources.nuscenes.reader import read_table_sets
 from stsg.sources.nuscenes.tables import table_set_in, table_sets_in_archive
@@ -41,15 +40,8 @@ def import_data(
         raise InputError(f"The minimum score must be from 0 to 1, not {min_score}.")
     path, notes, progress = Path(path).expanduser().resolve(), Notes(), progress or (lambda fraction, step: None)
     with ExitStack() as cleanup:
-        if path.is_dir():
-            scenes = _read_folder(path, notes, progress)
-        elif not path.is_file():
-            raise InputError(f"There is no file or folder at {path}. {_expected(path)}")
-        elif path.suffix.lower() == ".json":
-            scenes = _read_json(path, name, min_score, notes, progress)
-        else:
-            scenes = _read_archive(path, cleanup, notes, progress)
-        added = Library().add((_filed_under(scene, name) for scene in scenes), replace=replace)
+        scenes = read_scenes(path, name, min_score, cleanup, notes, progress)
+        added = Library().add((with_fields(scene, source=name or scene.source) for scene in scenes), replace=replace)
     if not added.scenes:
         raise InputError(f"{path} holds no scene with samples. Check its scene.json and sample.json.")
     progress(1.0, "done")
@@ -65,18 +57,23 @@ def import_data(
     )
 
 
+def read_scenes(
+    path: Path, name: str | None, min_score: float, cleanup: ExitStack, notes: Notes, progress: Progress
+) -> Iterator[Scene]:
+    if path.is_dir():
+        return _read_folder(path, notes, progress)
+    if not path.is_file():
+        raise InputError(f"There is no file or folder at {path}. {_expected(path)}")
+    if path.suffix.lower() == ".json":
+        return _read_json(path, name, min_score, notes, progress)
+    return _read_archive(path, cleanup, notes, progress)
+
+
 def _expected(path: Path) -> str:
     return (
         f"Expected a data root with a version folder of tables, such as {path / 'v1.0-mini/scene.json'}; such a folder "
         f"or its .tgz; Argoverse 2 logs with {argoverse.ANNOTATIONS}; or a results .json file."
     )
-
-
-def _filed_under(scene: Scene, name: str | None) -> Scene:
-    scene = with_fields(scene, source=name or scene.source)
-    if scene.source == GROUND_TRUTH and scene.name in DEMO_NAMES:
-        raise InputError(f"{scene.name} is the name of a built-in scene. Add --name SOURCE to keep both.")
-    return scene
 
 
 def _data_folders(root: Path) -> list[Path]:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -40,17 +41,22 @@ def whole_file(path: Path) -> bytes:
         return as_utf8(file).read()
 
 
-def decode(data: Any, shape: type[T]) -> T:
+@cache
+def _decoder(shape: Any) -> msgspec.json.Decoder:
+    return msgspec.json.Decoder(shape, strict=False)
+
+
+def decode(data: Any, shape: Any) -> Any:
     """NaN and Infinity are read as null."""
     try:
-        return msgspec.json.decode(data, type=shape, strict=False)
+        return _decoder(shape).decode(data)
     except msgspec.ValidationError:
         raise
     except msgspec.DecodeError:
         data, replaced = _NOT_FINITE.subn(b"null", data)
         if not replaced:
             raise
-        return msgspec.json.decode(data, type=shape, strict=False)
+        return _decoder(shape).decode(data)
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """The road around a scene, cut from a nuScenes map expansion file."""
 
+from itertools import islice, pairwise
+
 import numpy as np
 import shapely
 from msgspec import Struct
@@ -71,7 +73,7 @@ class RoadMap:
             )
             for layer in self._layers
         )
-        road = Road(_rings(areas), _rings(crossings), [shapely.get_coordinates(line) for line in dividers])
+        road = Road(_rings(areas), _rings(crossings), _points(dividers))
         return road if road.drivable_areas or road.crossings or road.dividers else None
 
 
@@ -102,8 +104,11 @@ def _shapes(expansion: _Expansion) -> list[list[shapely.Geometry]]:
 
 
 def _rings(shapes: Array) -> list[list[Array]]:
-    return [
-        [shapely.get_coordinates(ring) for ring in shapely.get_rings(shape)]
-        for shape in shapes
-        if isinstance(shape, shapely.Polygon) and not shape.is_empty
-    ]
+    polygons = shapes[(shapely.get_type_id(shapes) == shapely.GeometryType.POLYGON) & ~shapely.is_empty(shapes)]
+    rings = iter(_points(shapely.get_rings(polygons)))
+    return [list(islice(rings, holes + 1)) for holes in shapely.get_num_interior_rings(polygons)]
+
+
+def _points(lines: Array) -> list[Array]:
+    points, ends = shapely.get_coordinates(lines), shapely.get_num_coordinates(lines).cumsum().tolist()
+    return [points[start:end] for start, end in pairwise([0, *ends])]

@@ -1,0 +1,123 @@
+"""Seeded damage to each kind of input. Any outcome but a result or an InputError is a fault."""
+
+import json
+import random
+import tarfile
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import stsg
+from stsg.errors import InputError
+from stsg.scene.codec import decode_scene, encode_scene
+from stsg.scene.scene_json import to_json
+from stsg.sources.importer import read_scenes
+from stsg.sources.report import Notes
+from tests.sources.samples import detection, street, street_tables, write_argoverse, write_results, write_tables
+
+_ODD_VALUES = (
+    None,
+    True,
+    -1,
+    0,
+    1e308,
+    -1e-320,
+    10**30,
+    float("nan"),
+    "",
+    "x",
+    "\ud800",
+    "a\0/b",
+    "sample-1",
+    [],
+    [0],
+    {},
+    [[]],
+)
+
+
+def _with_odd_value(value: Any, rng: random.Random) -> Any:
+    if not isinstance(value, dict | list) or not value or rng.random() < 0.05:
+        return rng.choice(_ODD_VALUES)
+    key: Any = rng.choice(list(value)) if isinstance(value, dict) else rng.randrange(len(value))
+    if rng.random() < 0.1:
+        del value[key]
+    else:
+        value[key] = _with_odd_value(value[key], rng)
+    return value
+
+
+def damaged(content: bytes, is_json: bool, rng: random.Random) -> bytes:
+    if is_json and rng.random() < 0.7:
+        return json.dumps(_with_odd_value(json.loads(content), rng)).encode()
+    start = rng.randrange(len(content))
+    end = rng.choice([start, start + 1, start + rng.randrange(40), len(content)])
+    filler = rng.choice([b"", rng.randbytes(1), rng.randbytes(min(end - start, 40)), content[start:end] * 2])
+    return content[:start] + filler + content[end:]
+
+
+def _tables(folder: Path) -> tuple[Path, list[Path]]:
+    write_tables(folder / "v1.0-mini", street_tables(2))
+    (expansion := folder / "maps/expansion/town.json").parent.mkdir(parents=True)
+    corners = [{"token": str(i), "x": x, "y": y} for i, (x, y) in enumerate([(0, 0), (500, 0), (500, 500), (0, 500)])]
+    shapes = {
+        "node": corners,
+        "polygon": [{"token": "p", "exterior_node_tokens": list("0123"), "holes": []}],
+        "line": [{"token": "l", "node_tokens": list("02")}],
+    }
+    expansion.write_text(
+        json.dumps({**shapes, "drivable_area": [{"polygon_tokens": ["p"]}], "lane_divider": [{"line_token": "l"}]})
+    )
+    return folder, sorted(folder.rglob("*.json"))
+
+
+def _archive(folder: Path) -> tuple[Path, list[Path]]:
+    with tarfile.open(path := folder / "mini.tgz", "w:gz") as archive:
+        archive.add(write_tables(folder / "v1.0-mini", street_tables(2)), "v1.0-mini")
+    return path, [path]
+
+
+def _results(folder: Path) -> tuple[Path, list[Path]]:
+    frames = [[detection(100, 210), detection(95, 190 + 4 * frame, tracking_id="a")] for frame in range(2)]
+    return (path := write_results(folder / "results.json", frames)), [path]
+
+
+def _scene_json(folder: Path) -> tuple[Path, list[Path]]:
+    (path := folder / "scene.json").write_bytes(to_json(street(), []))
+    return path, [path]
+
+
+def _argoverse(folder: Path) -> tuple[Path, list[Path]]:
+    return (log := write_argoverse(folder / "log")), sorted(log.iterdir())
+
+
+KINDS: dict[str, Callable[[Path], tuple[Path, list[Path]]]] = {
+    "tables": _tables,
+    "archive": _archive,
+    "results": _results,
+    "scene JSON": _scene_json,
+    "Argoverse 2": _argoverse,
+}
+
+
+def fuzz(kind: str, folder: Path, count: int, seed: int = 0) -> Counter[str]:
+    """How many of the damaged inputs were read, and how many refused."""
+    stsg.import_data(write_tables(folder / "clean", street_tables(2)))
+    (folder / kind).mkdir()
+    path, files = KINDS[kind](folder / kind)
+    rng, outcomes = random.Random(seed), Counter[str]()
+    for _ in range(count):
+        file = rng.choice(files)
+        content = file.read_bytes()
+        file.write_bytes(damaged(content, file.suffix == ".json", rng))
+        try:
+            with ExitStack() as cleanup:
+                for scene in read_scenes(path, "model", 0.3, cleanup, Notes(), lambda fraction, step: None):
+                    decode_scene(encode_scene(scene))
+            outcomes["read"] += 1
+        except InputError:
+            outcomes["refused"] += 1
+        file.write_bytes(content)
+    return outcomes

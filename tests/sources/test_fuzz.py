@@ -1,0 +1,11 @@
+import pytest
+
+from tests.sources.fuzzing import KINDS, fuzz
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", KINDS)
+def test_damaged_input_is_read_or_refused(kind, tmp_path):
+    outcomes = fuzz(kind, tmp_path, 300)
+    assert outcomes["read"]
+    assert outcomes["refused"]
