@@ -8,7 +8,7 @@ Route = Literal["symbolic", "program", "retrieval", "external", "none"]
 Reason = Literal["not understood", "ambiguous", "no such object", "not in the data", "bad format", "backend failed"]
 
 
-class Step(Struct, omit_defaults=True):
+class Step(Struct, omit_defaults=True, gc=False):
     """One step of a program and the objects left after it, by label ("car 3", "ego")."""
 
     text: str

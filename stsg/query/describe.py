@@ -1,6 +1,7 @@
 """Programs in English: how a question was read, and the name of each step."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from stsg.query import program as p
@@ -51,16 +52,19 @@ def listed(labels: list[str]) -> str:
     return ", ".join(labels[:_LISTED_OBJECTS]) + (f" and {more} more" if more > 0 else "")
 
 
+@lru_cache(maxsize=1024)
 def class_names(classes: tuple[str, ...], *, many: bool = True) -> str:
     names = ("vehicle",) if classes == VEHICLES else classes or ("object",)
     return " or ".join(map(plural, names) if many else names)
 
 
+@lru_cache(maxsize=16_384)
 def words(node: p.Node) -> str:
     """A noun phrase for objects and numbers, a predicate for a condition on the subject, otherwise a clause."""
     return _WORDS[type(node)](node)
 
 
+@lru_cache(maxsize=16_384)
 def reading(program: p.Program) -> str:
     """The question as it was understood."""
     text = _question(program)

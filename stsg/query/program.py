@@ -50,6 +50,8 @@ EventName = Literal[
 class Node(
     Struct,
     frozen=True,
+    cache_hash=True,
+    gc=False,
     omit_defaults=True,
     forbid_unknown_fields=True,
     tag_field="op",

@@ -1,7 +1,6 @@
 """Runs a whole program, or a question through the grammar, and words the outcome."""
 
 from collections import Counter
-from functools import lru_cache
 from math import isfinite, isnan
 from typing import Any
 
@@ -63,12 +62,9 @@ def solve_program(program: p.Program, scene: Scene, frame: int, convention: Conv
     return solve_on_view(program, view_of(scene, convention), frame)
 
 
-_reading = lru_cache(maxsize=8192)(reading)
-
-
 def solve_on_view(program: p.Program, view: View, frame: int) -> Solution:
     trace = StepTrace(view, frame)
-    solution = Solution(program=program, reading=_reading(program), evidence=Evidence(steps=trace.steps))
+    solution = Solution(program=program, reading=reading(program), evidence=Evidence(steps=trace.steps))
     try:
         if not view.scene.covers(frame):
             raise Halt("not in the data", f"{view.scene.source} has no boxes for frame {frame} of {view.scene.name}.")

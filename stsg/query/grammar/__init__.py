@@ -3,8 +3,9 @@
 `vocabulary` holds the words; `nouns`, `predicates`, `claims`, `quantities` and `questions` hold the rules.
 """
 
-from dataclasses import replace
 from functools import lru_cache
+
+from msgspec.structs import replace
 
 from stsg.errors import InputError
 from stsg.query import program as p

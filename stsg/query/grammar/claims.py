@@ -278,7 +278,7 @@ def _counts(first: Phrase, comparison: p.Comparison, second: Phrase, predicate: 
     return Claim(under(Scope()), under)
 
 
-@rule("clause", "<exists>? MORE <nominal> than there? be? <nominal> <verb_phrase>?")
+@rule("clause", "<exists>? MORE <nominal> than there? be? <nominal> <auxiliary_predicate>?")
 def _more_than(c: Context, _: bool | None, word: Token, first: Phrase, second: Phrase, rest: Predicate | None) -> Claim:
     return _counts(first, word.value, second, rest)
 

@@ -13,10 +13,12 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
+from msgspec import Struct
+
 Action = TypeVar("Action", bound=Callable[..., Any])
 
 
-class Token(NamedTuple):
+class Token(Struct, frozen=True, gc=False):
     kind: str
     value: Any
     text: str
@@ -75,23 +77,33 @@ def _item(text: str) -> _Item:
 def _first_codes(items: Sequence[_Item]) -> frozenset[str]:
     codes: set[str] = set()
     for item in items:
-        codes.update(item.codes if item.symbol is None else _rules_by_first_code(item.symbol))
+        codes.update(item.codes if item.symbol is None else _first_of(item.symbol))
         if not item.optional:
             break
     return frozenset(codes)
 
 
 @cache
-def _rules_by_first_code(symbol: str) -> dict[str, list[tuple[_Rule, frozenset[str]]]]:
-    """Each rule comes with the kinds that it cannot do without, which rules most of them out at a glance."""
-    table = defaultdict(list)
-    for candidate in _RULES[symbol]:
-        needed = frozenset(
-            *zip(*(i.codes for i in candidate.items if len(i.codes) == 1 and not i.optional), strict=True)
-        )
-        for code in _first_codes(candidate.items):
-            table[code].append((candidate, needed))
-    return dict(table)
+def _first_of(symbol: str) -> frozenset[str]:
+    return frozenset().union(*(_first_codes(candidate.items) for candidate in _RULES[symbol]))
+
+
+@cache
+def _rules_from(symbol: str, code: str) -> list[tuple[_Rule, list[frozenset[str]]]]:
+    """The rules that can start with a kind, each with sets of kinds of which the rest must hold one."""
+    found = []
+    for items, action, cost in _RULES[symbol]:
+        items = tuple(item._replace(codes=_first_of(item.symbol)) if item.symbol else item for item in items)
+        if code in _first_codes(items):
+            needs = sorted((item.codes for item in items[1:] if not item.optional), key=len)
+            found.append((_Rule(items, action, cost), needs))
+    return found
+
+
+@lru_cache(maxsize=50_000)
+def _rules_for(symbol: str, code: str, kinds: frozenset[str]) -> list[_Rule]:
+    """Most rules are out at a glance, since the sentence lacks a word that they need."""
+    return [candidate for candidate, needs in _rules_from(symbol, code) if not any(map(kinds.isdisjoint, needs))]
 
 
 def shape_of(tokens: Sequence[Token]) -> str:
@@ -102,10 +114,7 @@ def shape_of(tokens: Sequence[Token]) -> str:
 def matches(symbol: str, shape: str) -> dict[int, tuple[float, Tree]]:
     """The cheapest parse of each prefix of the shape, by its length. On a tie, earlier items take all they can."""
     best: dict[int, tuple[float, Tree]] = {}
-    present = set(shape)
-    for (items, action, cost), needed in _rules_by_first_code(symbol).get(shape[:1], ()):
-        if not needed <= present:
-            continue
+    for items, action, cost in _rules_for(symbol, shape[:1], frozenset(shape)):
         states: dict[int, tuple[float, tuple[Any, ...]]] = {0: (cost, ())}
         for item in items:
             states = _advance(states, item, shape)
@@ -113,7 +122,9 @@ def matches(symbol: str, shape: str) -> dict[int, tuple[float, Tree]]:
                 break
         for end, (total, arguments) in states.items():
             if end and (end not in best or total < best[end][0]):
-                best[end] = (total, (action, arguments))
+                # An alias of a rule that starts where it does needs no node of its own.
+                inner = arguments[0] if action is _only and arguments else None
+                best[end] = (total, inner[1] if type(inner) is tuple and not inner[0] else (action, arguments))
     return best
 
 
@@ -126,11 +137,12 @@ def _advance(
         cost, arguments = states[start]
         if optional and (start not in reached or cost < reached[start][0]):
             reached[start] = (cost, (*arguments, None) if passed else arguments)
-        code = shape[start : start + 1]
+        if shape[start : start + 1] not in codes:
+            continue
         if symbol is None:
-            if code in codes and (start + 1 not in reached or cost < reached[start + 1][0]):
+            if start + 1 not in reached or cost < reached[start + 1][0]:
                 reached[start + 1] = (cost, (*arguments, start) if passed else arguments)
-        elif code in _rules_by_first_code(symbol):
+        else:
             for length, (extra, tree) in matches(symbol, shape[start:]).items():
                 if start + length not in reached or cost + extra < reached[start + length][0]:
                     reached[start + length] = (cost + extra, (*arguments, (start, tree)))

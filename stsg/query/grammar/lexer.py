@@ -23,6 +23,7 @@ _WORD = re.compile(
 )
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "¿": " "})
 _NOUN_KINDS = ("CLASS", "CLASSES")
+_ADJECTIVES = ("STATUS", "MOVE", "RIDER")
 _NEEDS_MERGING = frozenset(("NUM", "UNIT", "pad", "lead", "roughly", "exactly", ",", "ORDINAL"))
 
 
@@ -101,11 +102,23 @@ def tokenize(text: str, lexicon: Lexicon) -> list[Token]:
         if token is None:
             is_number = word.isascii() and word[-1].isdigit() and len(word) < 10
             token = Token("NUM", float(word.replace(",", "")), word) if is_number else Token("UNKNOWN", None, word)
+        if token.kind in _NOUN_KINDS and tokens and tokens[-1].kind in _ADJECTIVES and _stands_alone(tokens):
+            token = _described(tokens.pop(), token)
         tokens.append(token)
     kinds = {token.kind for token in tokens}
     if not kinds.isdisjoint(("UNKNOWN", "ABSENT", "VAGUE")):
         raise _refusal(tokens, lexicon)
     return tokens if kinds.isdisjoint(_NEEDS_MERGING) else _merged(_unpadded(tokens))
+
+
+def _stands_alone(tokens: list[Token]) -> bool:
+    return len(tokens) == 1 or tokens[-2].kind not in ("not", "or")
+
+
+@lru_cache(maxsize=1024)
+def _described(status: Token, word: Token) -> Token:
+    """ "Parked cars" as one token. The grammar would do the same, but this leaves it far fewer shapes to parse."""
+    return Token(word.kind, Noun(word.value.classes, (status.value, *word.value.where)), f"{status.text} {word.text}")
 
 
 def _refusal(tokens: list[Token], lexicon: Lexicon) -> Halt:
@@ -154,7 +167,7 @@ def _merged(tokens: list[Token]) -> list[Token]:
         elif token.kind == "SUPERLATIVE" and last.text in ORDINALS:
             merged[-1] = Token("SUPERLATIVE", (*token.value, ORDINALS[last.text]), text)
         elif token.text == "one" and last.kind == "SUPERLATIVE":
-            merged.append(token._replace(kind="ones"))
+            merged.append(Token("ones", None, "one"))
         else:
             merged.append(token)
     return merged

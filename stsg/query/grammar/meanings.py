@@ -24,7 +24,7 @@ class Ranking(NamedTuple):
     count: int = 1
 
 
-class Predicate(Struct, frozen=True):
+class Predicate(Struct, frozen=True, gc=False):
     """Something said of an object. With no condition, only that it is there."""
 
     condition: p.Condition | None = None
@@ -44,7 +44,7 @@ class Predicate(Struct, frozen=True):
         return self.condition
 
 
-class Phrase(Struct, frozen=True):
+class Phrase(Struct, frozen=True, gc=False):
     """A noun phrase. The determiner is bare, the, any, all, no or a number (then with a `bound`)."""
 
     nouns: tuple[Noun, ...] = ()

@@ -37,7 +37,7 @@ rule("adjective", "STATUS|MOVE or STATUS|MOVE")(
 )
 rule("adjective", "CLOSING")(lambda c, word: closing(word))
 rule("adjective", "EVENT", cost=1)(lambda c, word: Predicate(p.Event(word.value[0]), word.text))
-rule("noun", "CLASS|CLASSES RIDER")(
+rule("noun", "CLASS|CLASSES RIDER", cost=-0.01)(
     lambda c, word, rider: replace(_described_noun(c, Predicate(rider.value), _noun(c, word)), text=word.text)
 )
 alias("noun", "visible|appear <noun>", cost=0.1)
@@ -183,7 +183,7 @@ def _quantified(c: Context, word: Token, modifiers: list[Predicate] | None) -> P
 
 @rule("np", "the? CLASS NUM", cost=0.5)
 def _named(c: Context, word: Token, number: Token) -> Phrase:
-    if len(word.value.classes) != 1:
+    if len(word.value.classes) != 1 or word.value.where:
         raise unreadable("An object's label is its class and a number, such as “car 3”.")
     label = f"{word.value.classes[0]} {whole_number(number)}"
     c.antecedent = Phrase((word.value,), determiner="the", fixed=p.Named(label), text=label)

@@ -1,7 +1,6 @@
 """Questions that ask for a number: counts, measures and times."""
 
 from collections.abc import Callable
-from dataclasses import replace as replace_scope
 from typing import Any
 
 from msgspec.structs import replace
@@ -33,7 +32,7 @@ def _count(c: Context, _: Any, subject: Phrase, predicate: Predicate | None) -> 
             raise unreadable("Say which frame, or ask for the most, the fewest or the average.")
         said = predicate or PRESENT
         if scope.in_scene and (scope.total or "appear" in c.kinds):
-            scope = replace_scope(scope, distinct=True)
+            scope = replace(scope, distinct=True)
         return p.Count(*members(subject, said, scope))
 
     return under
@@ -49,11 +48,11 @@ rule("count", "there be? many <nominal>")(lambda c, subject: _count(c, None, sub
 @rule("count", "<counted> kinds of <nominal> <verb_phrase>?", "<counted> <nominal> kinds <verb_phrase>?")
 def _count_kinds(c: Context, _: Any, subject: Phrase, predicate: Predicate | None) -> Quantity:
     return lambda scope: p.Count(
-        *members(subject, predicate or PRESENT, replace_scope(scope, distinct=False)), "classes"
+        *members(subject, predicate or PRESENT, replace(scope, distinct=False)), "classes"
     )
 
 
-@rule("count", "many MORE <nominal> <verb_phrase>? than <nominal> <verb_phrase>?")
+@rule("count", "many MORE <nominal> <verb_phrase>? than <nominal> <auxiliary_predicate>?")
 def _how_many_more(
     c: Context, word: Token, first: Phrase, before: Predicate | None, second: Phrase, after: Predicate | None
 ) -> Quantity:
@@ -68,7 +67,7 @@ def _how_many_more(
 def _share(c: Context, subject: Phrase, predicate: Predicate) -> Quantity:
     part, whole = _count(c, None, subject, predicate), _count(c, None, subject, None)
     return lambda scope: p.Arithmetic(
-        "percent of", part(scope), whole(replace_scope(scope, how_often=scope.how_often and "ever"))
+        "percent of", part(scope), whole(replace(scope, how_often=scope.how_often and "ever"))
     )
 
 

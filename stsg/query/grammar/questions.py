@@ -1,6 +1,5 @@
 """Whole questions: yes or no, which, where and what, and clauses of time."""
 
-from dataclasses import replace as replace_scope
 from typing import Any
 
 from msgspec.structs import replace
@@ -80,7 +79,7 @@ def _which(c: Context, subject: Phrase, predicate: Predicate, trait: str | None 
     ranked = _look_up(trait, replace(modified(c, subject, [predicate]), plural=False))
     # "Which car gets closest?" looks over the whole scene.
     return lambda scope: ranked(
-        replace_scope(scope, span=scope.frames(whole_by_default=True)) if "get" in c.kinds else scope
+        replace(scope, span=scope.frames(whole_by_default=True)) if "get" in c.kinds else scope
     )
 
 
@@ -215,7 +214,7 @@ def _when(c: Context, question: Question, _: Token, frame: Any) -> Question:
         ):
             return question(scope.during(only_while=base.condition))
         scope.during()
-        return p.At(p.Moment(base), question(replace_scope(scope, moment=p.Moment(base), span=None)))
+        return p.At(p.Moment(base), question(replace(scope, moment=p.Moment(base), span=None)))
 
     return under
 

@@ -1,7 +1,9 @@
 """Words of time. They can stand anywhere in a question, so they are lifted out before the rest is parsed."""
 
-from dataclasses import dataclass, replace
 from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from stsg.query import program as p
 from stsg.query.grammar.engine import Token, alias, build, matches, rule, shape_of
@@ -21,8 +23,7 @@ def unreadable(message: str) -> Halt:
     return Halt("not understood", message)
 
 
-@dataclass(slots=True)
-class Scope:
+class Scope(Struct):
     """What a question says about time. With nothing set, it is about the current frame."""
 
     moment: p.Moment | None = None
