@@ -1,0 +1,60 @@
+"""Which provider faults are tried again, and what the user is told about each."""
+
+import random
+from collections.abc import Callable
+from itertools import count
+from time import sleep
+from typing import TypeVar
+
+from stsg.llm.exchange import Failure, ProviderFault
+from stsg.llm.settings import Backend
+
+T = TypeVar("T")
+
+MAX_WAIT_S = 120.0
+_FIRST_WAIT_S = 0.5
+_DETAIL_CHARACTERS = 300
+# A shorter key is a placeholder, such as "none", and a common word in replies.
+_SHORTEST_SECRET = 8
+_ATTEMPTS: dict[Failure, int] = {"rate limited": 5, "server error": 3, "empty reply": 3, "unreachable": 3, "timeout": 2}
+_MESSAGES: dict[Failure, str] = {
+    "wrong key": "did not accept the key{detail}. Check {key}.",
+    "quota spent": "says that the quota is spent{detail}. Add credit, or choose another backend.",
+    "unknown model": "does not know the model {backend.model}{detail}. Check its name and the address {backend.address}.",
+    "rate limited": "is still limiting the rate of requests{detail}. Try later, or lower `concurrency`.",
+    "server error": "keeps failing{detail}. Try later.",
+    "unreachable": "cannot be reached at {backend.address}{detail}. Start the server, or check the address.",
+    "timeout": "timed out after {backend.timeout_s:g} s. Raise `timeout_s` in the settings file.",
+    "empty reply": "keeps sending replies with no text{detail}. Try later, or check the address.",
+    "rejected": "rejected the request{detail}.",
+    "truncated": "cut its reply short. Raise `max_output_tokens` (now {backend.max_output_tokens}) in the settings "
+    "file, or the server's context size.",
+    "refused": "refused to answer.",
+}
+
+
+def retrying(action: Callable[[], T]) -> T:
+    for attempt in count(1):
+        try:
+            return action()
+        except ProviderFault as fault:
+            asked_s = fault.retry_after_s or 0.0
+            if attempt >= _ATTEMPTS.get(fault.failure, 1) or asked_s > MAX_WAIT_S:
+                raise
+            sleep(asked_s if asked_s > 0 else _FIRST_WAIT_S * 2 ** (attempt - 1) * random.uniform(0.75, 1))
+    raise AssertionError
+
+
+def redacted(text: str, key: str) -> str:
+    return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
+
+
+def explain(fault: ProviderFault, backend: Backend, key: str) -> str:
+    detail = " ".join(redacted(fault.detail, key).split())[:_DETAIL_CHARACTERS].rstrip(".")
+    own_key = backend.key_variable or "whether it needs one (`key_variable` in the settings file)"
+    message = _MESSAGES[fault.failure].format(
+        backend=backend,
+        detail=f" ({detail})" if detail else "",
+        key=own_key if key == backend.host_key() else "the key that you entered",
+    )
+    return f"The backend {backend.name} {message}"

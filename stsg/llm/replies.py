@@ -1,0 +1,40 @@
+"""Finds the JSON in a reply, whatever a model wraps it in."""
+
+import json
+import re
+from typing import Any
+
+# Far above any output limit in use. It bounds the search below, which can be quadratic.
+MAX_REPLY_CHARACTERS = 100_000
+_OBJECT_START = re.compile(r'\{\s*"')
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def visible_text(reply: str) -> str:
+    """The reply without the reasoning that open models put before it, in <think> tags."""
+    return reply.rpartition("</think>")[2].partition("<think>")[0].strip()
+
+
+def json_objects(reply: str) -> list[dict[str, Any]]:
+    """The outermost JSON objects in a reply, in order: bare, in a code fence or among prose."""
+    text, found, position = visible_text(reply)[-MAX_REPLY_CHARACTERS:], [], 0
+    while start := _OBJECT_START.search(text, position):
+        try:
+            value, position = _DECODER.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            # Resuming at the error keeps a part of a broken object from passing for the whole.
+            position = _end_of_broken_object(text, start.start(), error.pos)
+        except (ValueError, RecursionError):
+            break
+        else:
+            found.append(value)
+    return found
+
+
+def _end_of_broken_object(text: str, start: int, error_at: int) -> int:
+    depth = 0
+    for brace in re.compile(r"[{}]").finditer(text, start):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return max(brace.end(), error_at)
+    return len(text)
