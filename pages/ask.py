@@ -1,3 +1,42 @@
-from stsg.views import page
+"""Ask about a frame, exactly and through several backends at once, and see the evidence."""
 
-page.begin("Ask", "")
+import streamlit as st
+
+from stsg.views import answer_widgets, ask_widgets, backends, page, question_box, scene_widgets
+from stsg.views.layers import Marks
+from stsg.views.live_questions import LiveQuestion
+from stsg.views.text import caption, errors_shown
+
+page.begin("Ask", "A question becomes a small program that runs on the scene. A model helps only where none fits.")
+scene_widgets.resume_view()
+
+with st.container(horizontal=True, wrap=False):
+    scene = scene_widgets.pick_scene()
+    config, names = backends.pick_models("ask", label_visibility="collapsed")
+    with st.popover("Options", icon=":material/tune:"):
+        options = backends.pick_options("ask")
+    backends.settings_button()
+
+text_side, scene_side = st.columns([1, 1.25], gap="medium")
+with scene_side:
+    frame = scene_widgets.pick_frame(scene)
+
+stage = None
+with text_side:
+    if question := question_box.box("Question", "Ask", "Ask about this frame"):
+        with st.container(), errors_shown():
+            answer = ask_widgets.show_answers(LiveQuestion(question, scene, frame, options), config, names)
+            stage = answer_widgets.pick_stage(answer, scene)
+            answer_widgets.details(answer)
+    else:
+        caption(
+            "Ask what is there, how many, where, how far or how fast, now or over time. "
+            "Objects go by their class, status and direction, or by the name in their tooltip, such as “car 3”."
+        )
+    question_box.examples("Questions that fit this frame", ask_widgets.suggestions(scene, frame))
+
+with scene_side:
+    if stage:
+        answer_widgets.evidence_view(scene, stage.frame(frame), stage.marks)
+    else:
+        scene_widgets.birds_eye(scene, frame, Marks(), height=answer_widgets.SCENE_HEIGHT_PX)

@@ -1,3 +1,35 @@
-from stsg.views import page
+"""Scores by question set, each of which opens the answers behind it."""
 
-page.begin("Leaderboard", "")
+import streamlit as st
+
+from stsg.evaluation import api, tables
+from stsg.views import backends, board_widgets, page, run_controls
+from stsg.views.access import is_public
+from stsg.views.table_widgets import export_button
+from stsg.views.text import empty_state, errors_shown
+
+page.begin("Leaderboard", "How well each configuration and model answers a set of labelled questions.")
+with errors_shown(stop=True):
+    reports = api.runs()
+boards = tables.boards(reports)
+
+with st.container(horizontal=True, horizontal_alignment="right", wrap=False):
+    if boards:
+        board = board_widgets.pick_board(boards)
+        export_button(lambda: tables.accuracy_rows(board.runs), "stsg-leaderboard", ("csv", "markdown", "latex"))
+    if not is_public():
+        backends.settings_button()
+    run_controls.start_button()
+run_controls.unranked(reports)
+
+if boards:
+    board_widgets.score_table(board)
+    board_widgets.trade_offs(board)
+    board_widgets.comparison(board, reports)
+elif is_public():
+    empty_state("No run has been scored yet", "The host of this app starts runs. Meanwhile, try the Ask page.")
+elif not any(run.status == "running" for run in reports):
+    empty_state("No run has been scored yet", "The demo questions take a few seconds, and need no key and no download.")
+    with st.container(horizontal_alignment="center"):
+        run_controls.demo_button()
+board_widgets.published()

@@ -1,3 +1,58 @@
-from stsg.views import page
+"""Every logged run and live question, down to each answer's evidence."""
 
-page.begin("Runs", "")
+import streamlit as st
+
+from stsg.evaluation import api, browsing
+from stsg.evaluation.registry import Report
+from stsg.views import address, log_widgets, logged_answer, page, run_controls
+from stsg.views.access import is_public, visitor
+from stsg.views.text import empty_state, errors_shown, notice
+
+page.begin("Runs", "Every question that was asked, with its answer and the evidence for it.")
+answer_id = address.get_int("answer")
+toolbar = st.container(horizontal=True, wrap=False)
+with errors_shown(stop=True):
+    reports = api.runs()
+    with toolbar:
+        chosen = log_widgets.pick_run(reports)
+    found = log_widgets.filtered_page(chosen)
+    logged = browsing.logged_answer(answer_id, visitor()) if answer_id else None
+run = chosen if isinstance(chosen, Report) else None
+
+if logged and answer_id:
+    with toolbar:
+        logged_answer.navigation(answer_id, found)
+    logged_answer.show(logged)
+    st.stop()
+
+if answer_id:
+    notice(f"Answer {answer_id} is not here: it was deleted, or another visitor asked it.", "warn")
+if address.get("run") and not chosen:
+    notice(f"There is no run {address.get('run')}, so this is the whole log.", "warn")
+if not reports and not found.total and not st.query_params:
+    empty_state("Nothing is logged yet", "Ask a question on the Ask page, or start a run on the Leaderboard.")
+    st.stop()
+
+view = "Answers"
+with toolbar:
+    if run:
+        view = address.select(
+            "View", "view", ["Answers", "Confusion matrix", *([] if is_public() else ["Settings"])], default=view,
+            widget=st.segmented_control, required=True, size="large", label_visibility="collapsed",
+        )  # fmt: skip
+        run_controls.cancel_or_resume(run)
+    if chosen:
+        log_widgets.export(chosen)
+        run_controls.delete_button(run)
+if run:
+    log_widgets.run_summary(run)
+elif reports and not chosen:
+    log_widgets.run_table(reports)
+
+if run and view == "Confusion matrix":
+    log_widgets.confusion(run)
+elif run and view == "Settings":
+    st.json({"question set": run.fingerprint, **run.recipe})
+else:
+    log_widgets.filter_widgets([run] if run else reports)
+    log_widgets.answer_table(found)

@@ -17,7 +17,7 @@ with toolbar:
     scene = scene_widgets.pick_scene(clears=("object", "follow"))
     view = address.select(
         "View", "view", ["Above", "3D", "Graph", "Cameras"], default="Above",
-        widget=st.segmented_control, required=True, size="medium", label_visibility="collapsed",
+        widget=st.segmented_control, required=True, size="large", label_visibility="collapsed",
     )  # fmt: skip
 stage, side = st.columns([2.4, 1], gap="medium")
 with stage:

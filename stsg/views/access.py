@@ -51,5 +51,5 @@ def visitor() -> str | None:
 
 
 def own_keys() -> dict[str, str]:
-    """Keys typed into this tab, by backend. They exist nowhere else."""
+    """Keys typed into this tab, by the address that each may be sent to. They exist nowhere else."""
     return st.session_state.setdefault("own_keys", {})

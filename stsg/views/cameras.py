@@ -15,11 +15,11 @@ _NEAR_M = 0.1
 _CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 # Corners joined by an edge differ along one axis, and so in one bit of their index.
 _EDGES = [(corner, corner | bit) for corner in range(8) for bit in (1, 2, 4) if not corner & bit]
-_ORDER = ("FRONT_LEFT", "FRONT", "FRONT_RIGHT", "BACK_LEFT", "BACK", "BACK_RIGHT")
+_ORDER = ("FRONT", "BACK", "FRONT_LEFT", "FRONT_RIGHT", "BACK_LEFT", "BACK_RIGHT")
 
 
 def available(scene: Scene) -> list[CameraImage]:
-    """The images whose files still exist, front row first."""
+    """The images whose files still exist, in pairs."""
     place = {f"CAM_{name}": index for index, name in enumerate(_ORDER)}
     found = [camera for camera in scene.cameras if Path(camera.path).is_file()]
     return sorted(found, key=lambda camera: (camera.frame, place.get(camera.channel, len(place))))

@@ -48,10 +48,11 @@ def speed_over_time(history: list[dict[str, object]], frame: int, frame_count: i
 
 def accuracy_against(rows: list[dict[str, Any]], measure: str, *, logarithmic: bool) -> None:
     """Each row has `run`, `accuracy`, `low`, `high` and the measure."""
-    scale = {"type": "log", "padding": 30} if logarithmic else {"zero": True, "padding": 30}
+    highest = max(row[measure] for row in rows)
+    scale = {"type": "log", "padding": 30} if logarithmic else {"domain": [0, 1.1 * highest or 1]}
     axis = {"tickCount": 5, "format": "~g", "grid": False}
     accuracy = {"title": "accuracy, %", "scale": {"zero": False, "domainMax": 100}, "axis": {"tickCount": 5}}
-    color = _field("run", "nominal", legend={"orient": "bottom", "title": None, "columns": 2, "labelLimit": 260})
+    color = _field("run", "nominal", legend={"title": None, "labelLimit": 190})
     spec = {
         "encoding": {"x": _field(measure, scale=scale, axis=axis), "color": color},
         "layer": [
@@ -62,7 +63,7 @@ def accuracy_against(rows: list[dict[str, Any]], measure: str, *, logarithmic: b
             },
         ],
     }
-    st.vega_lite_chart(rows, spec, height=260 + 16 * (len(rows) // 2), alt=f"Accuracy against {measure}")
+    st.vega_lite_chart(rows, spec, height=max(240, 24 * len(rows)), alt=f"Accuracy against {measure}")
 
 
 def confusion_matrix(cells: list[dict[str, Any]], order: list[str]) -> None:
@@ -87,7 +88,7 @@ def confusion_matrix(cells: list[dict[str, Any]], order: list[str]) -> None:
         ],
     }
     rows, columns = (len({cell[name] for cell in cells}) for name in ("expected", "answer"))
-    st.vega_lite_chart(cells, spec, height=130 + 26 * rows, width=220 + 44 * columns, alt="Confusion matrix")
+    st.vega_lite_chart(cells, spec, height=130 + 20 * rows, width=220 + 34 * columns, alt="Confusion matrix")
 
 
 def timeline(spans: list[dict[str, Any]]) -> None:

@@ -1,7 +1,7 @@
 """One frame of a scene as pydeck layers, with the ego's heading up the screen. Points are complex numbers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -9,16 +9,17 @@ import numpy as np
 import pydeck as pdk
 import shapely
 
-from stsg.scene.geometry import SECTORS, Array
+from stsg.scene.geometry import Array, as_complex
 from stsg.scene.scene import Road, Scene
 from stsg.scene.taxonomy import EGO, FIXTURES
 from stsg.views.deck import FLAT, xy
+from stsg.views.name_tags import RINGS_M, Tag, guide_rows, tag_rows
 from stsg.views.objects import describe, speed_mps, state_of, status_name, track_of
-from stsg.views.palette import GUIDE, INK, LIT, REFERENCE, WHITE, Color, class_color
+from stsg.views.palette import GUIDE, INK, LIT, MISTAKE, REFERENCE, WHITE, Color, class_color
 
-_RINGS_M = (10, 20, 30, 40, 50)
+ZOOM = 2.75
 _ROAD_REACH_M = 110
-_TRAIL_FRAMES = 6
+_TRAIL_S = 3.1
 _MAX_NAMED = 14
 _SMALL_M = 2.4
 _UNATTENDED = ("parked", "without rider")
@@ -38,10 +39,8 @@ class Marks:
     wedges_deg: Sequence[tuple[float, float]] = ()
     radius_m: float | None = None
     dim: bool = False
-
-
-def _complex(points_m: Array) -> Array:
-    return points_m[..., 0] + 1j * points_m[..., 1]
+    # Objects of the scene drawn underneath, by its labels, with what went wrong: "missed".
+    mistakes: Mapping[str, str] = field(default_factory=dict)
 
 
 def _placeable(scene: Scene, frame: int) -> Array:
@@ -69,14 +68,14 @@ class FrameView:
     def __init__(self, scene: Scene, frame: int, follow: str | None = None) -> None:
         self.scene, self.frame = scene, frame
         self._turn = np.exp(1j * (np.pi / 2 - scene.ego_yaw_rad[frame]))
-        self._origin = _complex(scene.ego_translation_global_m[frame])
+        self._origin = as_complex(scene.ego_translation_global_m[frame])
         if follow in scene.entity_labels:
             track = track_of(scene, follow)
-            self._origin = _complex(scene.center_global_m[track[abs(scene.state_frame[track] - frame).argmin()]])
+            self._origin = as_complex(scene.center_global_m[track[abs(scene.state_frame[track] - frame).argmin()]])
         self._ego = self._place(scene.ego_translation_global_m[frame])
 
     def _place(self, points_global_m: Array) -> Array:
-        return (_complex(points_global_m) - self._origin) * self._turn
+        return (as_complex(points_global_m) - self._origin) * self._turn
 
     def position(self, label: str | None) -> Array | None:
         if label == EGO:
@@ -85,14 +84,16 @@ class FrameView:
         return self._place(self.scene.center_global_m[state]) if state in _placeable(self.scene, self.frame) else None
 
     def layers(
-        self, marks: Marks, *, three_d: bool = False, under: Scene | None = None, tag: int = 0
+        self, marks: Marks, zoom: float = ZOOM, *, three_d: bool = False, under: Scene | None = None, tag: int = 0
     ) -> list[pdk.Layer]:
         """`under` is drawn as outlines. A new `tag` makes the browser forget its own selection."""
         areas, lines = self._road()
         lines += self._guides() + self._trails(marks)
+        tags = self._tags(marks)
         if under is not None:
-            outlines = self._outlines(under, _placeable(under, self.frame), margin_m=0.5)
-            lines += [{"p": [*ring, ring[0]], "c": (*GUIDE, 255), "w": 1.5} for ring in xy(outlines)]
+            outlines, mistakes = self._underlay(under, marks)
+            lines, tags = lines + outlines, tags + mistakes
+        names = guide_rows(complex(self._ego), zoom) + tag_rows(tags, complex(self._ego), zoom)
         anchor = self.position(marks.anchor)
         if anchor is not None:
             reach_m = marks.radius_m or 90
@@ -114,7 +115,7 @@ class FrameView:
             ),
             pdk.Layer("SolidPolygonLayer", boxes, id=f"boxes-{three_d}-{tag}", pickable=True, **filled, **solid),
             pdk.Layer(
-                "TextLayer", self._names(marks), id="names", parameters=FLAT,
+                "TextLayer", names, id="names", parameters=FLAT,
                 get_position="p", get_text="t", get_color="c", get_background_color="b", get_pixel_offset="o",
                 get_size=12, background=True, background_padding=[4, 2], background_border_radius=4,
                 font_family="'sans-serif'", font_settings={"fontSize": 24}, character_set="'auto'",
@@ -139,13 +140,25 @@ class FrameView:
         ]
         return areas, [{"p": points(line), "c": (*GUIDE, 130), "w": 1} for line in dividers if line.length]
 
+    def _underlay(self, under: Scene, marks: Marks) -> tuple[list[Row], list[Tag]]:
+        states = _placeable(under, self.frame)
+        lines, tags = [], []
+        for state, ring in zip(states, xy(self._outlines(under, states, margin_m=0.5)), strict=True):
+            entity = under.state_entity[state]
+            mistake = marks.mistakes.get(under.entity_labels[entity])
+            lines.append({"p": [*ring, ring[0]], "c": MISTAKE if mistake else GUIDE, "w": 3 if mistake else 1.5})
+            if mistake:
+                position = complex(self._place(under.center_global_m[state]))
+                tags.append(Tag(f"{mistake}: {under.entity_classes[entity]}", position, MISTAKE, INK))
+        return lines, tags
+
     def _guides(self) -> list[Row]:
-        rings = [_arc(radius_m) for radius_m in _RINGS_M]
-        spokes = [np.array([4, _RINGS_M[-1]]) * np.exp(1j * np.radians(60 * edge)) for edge in range(6)]
+        rings = [_arc(radius_m) for radius_m in RINGS_M]
+        spokes = [np.array([4, RINGS_M[-1]]) * np.exp(1j * np.radians(60 * edge)) for edge in range(6)]
         return [{"p": xy(self._ego + line), "c": (*GUIDE, 70), "w": 1} for line in rings + spokes]
 
     def _trails(self, marks: Marks) -> list[Row]:
-        scene, first = self.scene, max(0, self.frame - _TRAIL_FRAMES)
+        scene, first = self.scene, int(self.scene.time_s.searchsorted(self.scene.time_s[self.frame] - _TRAIL_S))
         trails = [(self._place(scene.ego_translation_global_m[first : self.frame + 1]), GUIDE, EGO)]
         recent = np.concatenate([_placeable(scene, frame) for frame in range(first, self.frame + 1)])
         points = self._place(scene.center_global_m[recent])
@@ -153,7 +166,11 @@ class FrameView:
             color = class_color(scene.entity_classes[entity])
             trails.append((points[scene.state_entity[recent] == entity], color, scene.entity_labels[entity]))
         return [
-            {"p": xy(trail, 1), "c": (*color, 30 if marks.dim and label not in marks.lit else 90), "w": 3}
+            {
+                "p": xy(trail[:: -max(1, len(trail) // 6)], 1),
+                "c": (*color, 30 if marks.dim and label not in marks.lit else 90),
+                "w": 3,
+            }
             for trail, color, label in trails
             if abs(trail[-1] - trail[0]) > 1
         ]
@@ -161,7 +178,7 @@ class FrameView:
     def _outlines(self, scene: Scene, states: Array, margin_m: float = 0) -> Array:
         """Footprints, pointed at the front where the class has one."""
         width_m, length_m = (scene.size_wlh_m[states, side, None] + margin_m for side in (0, 1))
-        pointed = ~np.isin(scene.entity_classes, FIXTURES)[scene.state_entity[states]]
+        pointed = ~scene.is_class(FIXTURES)[states]
         nose_m = np.minimum(width_m, length_m) * 0.4 * pointed[:, None] * (0, 1, 0, 1, 0)
         outline = _BOX.real * length_m - nose_m + 1j * _BOX.imag * width_m
         heading = np.exp(1j * scene.yaw_rad[states]) * self._turn
@@ -189,7 +206,7 @@ class FrameView:
             if scene.size_wlh_m[state, :2].max() < _SMALL_M:
                 halos.append({"p": xy(center), "c": (*(mark or color), alpha // 4), **pick})
             if speed_mps(scene, state) > 0.5:
-                velocity = _complex(scene.velocity_global_mps[state]) * self._turn
+                velocity = as_complex(scene.velocity_global_mps[state]) * self._turn
                 unit = velocity / abs(velocity)
                 tip = center + unit * scene.size_wlh_m[state, 1] / 2 + unit * 0.8 + velocity / 2
                 barbs = tip - unit * np.array([0.8 + 0.5j, 0, 0.8 - 0.5j])
@@ -198,18 +215,13 @@ class FrameView:
                 ]
         return boxes, halos, strokes
 
-    def _names(self, marks: Marks) -> list[Row]:
-        quiet = {"c": GUIDE, "b": (0, 0, 0, 0), "o": (0, 0)}
-        rows = [{"p": xy(self._ego + radius_m), "t": f"{radius_m} m", **quiet, "o": (0, 9)} for radius_m in _RINGS_M]
-        for index, sector in enumerate(SECTORS):
-            rows.append({"p": xy(self._ego + 35 * np.exp(1j * np.radians(90 + 60 * index))), "t": sector, **quiet})
-        named = [*marks.lit] if len(marks.lit) <= _MAX_NAMED else []
-        for label in dict.fromkeys([*named, marks.anchor]):
-            if label and (position := self.position(label)) is not None:
-                # deck.gl reads a string that starts with "@@" as an expression.
-                name = {"t": label.lstrip("@"), "c": WHITE, "b": _mark_color(label, marks), "o": (0, -24)}
-                rows.append({"p": xy(position), **name})
-        return rows
+    def _tags(self, marks: Marks) -> list[Tag]:
+        named = dict.fromkeys([marks.anchor, *(marks.lit if len(marks.lit) <= _MAX_NAMED else [])])
+        return [
+            Tag(label, complex(position), color)
+            for label in named
+            if label and (position := self.position(label)) is not None and (color := _mark_color(label, marks))
+        ]
 
 
 def _mark_color(label: str, marks: Marks) -> Color | None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from stsg.scene.geometry import SECTORS, Array, sector_codes, wrap_rad
+from stsg.scene.geometry import SECTORS, Array, as_complex, sector_codes, wrap_rad
 from stsg.scene.motion import centred_rate, track_neighbours
 from stsg.scene.scene import Scene
 from stsg.scene.taxonomy import EGO, NO_STATUS, STATUSES
@@ -75,7 +75,7 @@ def relations(scene: Scene, label: str, frame: int) -> list[Relation]:
     if label not in labels:
         return []
     statuses = ["", *(status_name(scene, state) for state in states)]
-    points_m = np.vstack([scene.ego_translation_global_m[frame], scene.center_global_m[states]])[:, :2] @ (1, 1j)
+    points_m = as_complex(np.vstack([scene.ego_translation_global_m[frame], scene.center_global_m[states]]))
     offsets_m = points_m - points_m[labels.index(label)]
     sectors = sector_codes(np.degrees(wrap_rad(np.angle(offsets_m) - scene.ego_yaw_rad[frame])))
     return [

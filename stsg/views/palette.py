@@ -19,6 +19,7 @@ GUIDE: Color = (128, 144, 168)
 INK: Color = (27, 35, 48)
 WHITE: Color = (255, 255, 255)
 LIT: Color = (226, 30, 110)
+MISTAKE: Color = (245, 180, 30)
 REFERENCE: Color = (37, 99, 235)
 
 

@@ -5,7 +5,9 @@ from functools import partial
 import streamlit as st
 
 from stsg.errors import InputError
+from stsg.scene.graph import to_graphml
 from stsg.scene.scene import Scene
+from stsg.scene.scene_json import to_json
 from stsg.views import address
 from stsg.views.access import is_public, require_host
 from stsg.views.text import caption, empty_state, errors_shown, notice
@@ -23,9 +25,9 @@ def camera_grid(scene: Scene, frame: int, lit: str | None) -> None:
         nearest = min((image.frame for image in images), key=lambda other: abs(other - frame))
         empty_state("This frame has no camera images", f"The nearest frame that has them is {nearest}.")
         st.button(f"Go to frame {nearest}", on_click=address.update, kwargs={"frame": nearest})
-    columns = st.columns(3, gap="xsmall")
+    columns = st.columns(2, gap="xsmall")
     for index, image in enumerate(here):
-        with columns[index % 3]:
+        with columns[index % 2]:
             try:
                 st.image(cameras.annotated_image(scene, image, lit), output_format="JPEG", alt=image.channel)
             except OSError:
@@ -36,7 +38,7 @@ def downloads(scene: Scene, frame: int) -> None:
     with st.popover("Download", icon=":material/download:"):
         st.download_button(
             "Scene JSON",
-            lambda: _json(scene),
+            partial(to_json, scene),
             f"{scene.name}.json",
             "application/json",
             on_click="ignore",
@@ -44,20 +46,8 @@ def downloads(scene: Scene, frame: int) -> None:
         )
         for label, frames in (("GraphML of this frame", [frame]), ("GraphML of the scene", None)):
             name = f"{scene.name}{f'-frame-{frame}' if frames else ''}.graphml"
-            data = partial(_graphml, scene, frames)
+            data = partial(to_graphml, scene, frames)
             st.download_button(label, data, name, "application/xml", key=label, on_click="ignore", width="stretch")
-
-
-def _json(scene: Scene) -> bytes:
-    from stsg.scene.scene_json import to_json
-
-    return to_json(scene)
-
-
-def _graphml(scene: Scene, frames: list[int] | None) -> bytes:
-    from stsg.scene.graph import to_graphml
-
-    return to_graphml(scene, frames)
 
 
 def import_button() -> None:

@@ -10,12 +10,11 @@ import streamlit as st
 from stsg.scene.scene import GROUND_TRUTH, Scene
 from stsg.views import address, library
 from stsg.views.deck import deck
-from stsg.views.layers import FrameView, Marks
+from stsg.views.layers import ZOOM, FrameView, Marks
 from stsg.views.palette import class_color, css
 from stsg.views.text import Tone, errors_shown, notice, tag
 
 _PLAY_STEP_S = 0.4
-_ZOOM = 2.75
 
 
 def resume_view() -> None:
@@ -86,7 +85,8 @@ def pick_frame(scene: Scene, *, default: int = 0, clears: tuple[str, ...] = ()) 
             st.slider("Frame", 0, last, label_visibility="collapsed", **slider)
         st.html(tag("p", "muted clock", f"frame {frame} · {scene.time_s[frame]:.1f} s"), width=120)
     if playing:
-        _advance(lambda: go_to(frame + 1))
+        # Data at 10 Hz skips frames, to play at about its real speed.
+        _advance(lambda: go_to(int(scene.time_s.searchsorted(scene.time_s[frame] + _PLAY_STEP_S))))
     return frame
 
 
@@ -105,7 +105,8 @@ def birds_eye(
     *,
     key: str = "birds-eye",
     height: int = 560,
-    zoom: float = _ZOOM,
+    zoom: float = ZOOM,
+    center_m: tuple[float, float] = (0, 0),
     three_d: bool = False,
     follow: str | None = None,
     under: Scene | None = None,
@@ -120,12 +121,14 @@ def birds_eye(
             if on_pick:
                 on_pick(("ego", *scene.entity_labels)[rows[0].get("e", -1) + 1])
 
-    layers = FrameView(scene, frame, follow).layers(marks, three_d=three_d, under=under, tag=clicks)
+    layers = FrameView(scene, frame, follow).layers(marks, zoom, three_d=three_d, under=under, tag=clicks)
     st.pydeck_chart(
-        deck(layers, zoom, three_d=three_d), height=height, key=key, on_select=picked,
+        deck(layers, zoom, center_m=center_m, three_d=three_d), height=height, key=key, on_select=picked,
         alt=f"{scene.name} from above at frame {frame}",
     )  # fmt: skip
     st.html(_legend(scene, frame, under))
+    if not scene.covers(frame):
+        notice("The data does not say which objects this frame has: the street may not be empty.", "warn")
 
 
 def _legend(scene: Scene, frame: int, under: Scene | None) -> str:
@@ -134,9 +137,7 @@ def _legend(scene: Scene, frame: int, under: Scene | None) -> str:
         f'<span><i class="swatch" style="background:{css(class_color(name))}"></i>{escape(name)} ×{counts[name]}</span>'
         for name in sorted(set(scene.entity_classes))
     ]
-    key = (
-        "White is the ego. Hollow is parked or without rider. An arrow grows with speed; a trail is the last 6 frames."
-    )
+    key = "White is the ego. Hollow is parked or without rider. An arrow grows with speed; a trail is the last 3 s."
     if under is not None:
         key += " Grey outlines are the ground truth."
     return f'<div class="legend">{"".join(items)}</div>{tag("p", "muted small", key)}'
@@ -149,6 +150,5 @@ def scene_chips(scene: Scene) -> list[tuple[str, Tone]]:
         (scene.location, "plain"): bool(scene.location) and not scene.simulated,
         (f"Source: {scene.source}", "info"): scene.source != GROUND_TRUTH,
         ("Statuses inferred from motion", "warn"): scene.status_inferred,
-        ("No annotations", "warn"): not scene.annotated,
     }
     return [chip for chip, applies in marks.items() if applies]

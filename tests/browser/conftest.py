@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from tests.browser.driver import CHROMIUM, chromium, serve, watched_page
+from tests.fake_provider import FakeProvider
 
 
 @pytest.fixture(scope="package")
@@ -21,11 +22,32 @@ def app(browser, tmp_path_factory):
 
 
 @pytest.fixture(scope="package")
-def real_app(browser, imported_home, tmp_path_factory):
-    """The same on the real scenes."""
+def shared_provider():
+    with FakeProvider() as server:
+        yield server
+
+
+@pytest.fixture
+def provider(shared_provider):
+    """The scripted server behind `real_app`'s backends, with nothing left over from other tests."""
+    shared_provider.requests.clear()
+    yield shared_provider
+    shared_provider.reply = '{"answer": "yes"}'
+
+
+@pytest.fixture(scope="package")
+def real_app(browser, imported_home, shared_provider, tmp_path_factory):
+    """One app on the real scenes, whose host has a key for both providers."""
     home = shutil.copytree(imported_home, tmp_path_factory.mktemp("real") / "home")
-    with serve(home) as app:
+    (home / "settings.toml").write_text('embeddings = "openai:fake"\n')
+    with serve(home, **shared_provider.environment()) as app:
         yield app
+
+
+@pytest.fixture
+def same_home(real_app, monkeypatch):
+    """Lets a test use the Python API on `real_app`'s library and log."""
+    monkeypatch.setenv("STSG_HOME", str(real_app.home))
 
 
 @pytest.fixture

@@ -134,14 +134,24 @@ def hover_until(page, x_px, y_px, tooltip):
     raise AssertionError(f"No tooltip {tooltip!r} at {x_px:.0f}, {y_px:.0f}")
 
 
-def pixels(canvas):
-    return np.asarray(Image.open(io.BytesIO(canvas.screenshot())).convert("RGB"), dtype=int)
-
-
-def click_cell(page, key, row, column):
-    """Streamlit draws tables on a canvas; their width and row height tell where a cell is."""
+def click_row(page, key, row):
+    """Streamlit draws tables on a canvas, so this clicks where the row's first cell is."""
     table = page.locator(f".st-key-{key}")
-    table.locator(f"#glide-cell-{column}-{row}").wait_for(state="attached")
-    table.scroll_into_view_if_needed()
-    box = table.locator("canvas").first.bounding_box()
-    page.mouse.click(box["x"] + 30, box["y"] + 33 * (row + 1.5), delay=50)
+    table.locator(f'[aria-rowindex="{row + 2}"] td').first.wait_for(state="attached")
+    settle(page)
+    table.locator(".dvn-scroller").click(position={"x": 30, "y": 33 * (row + 1.5)}, delay=50)
+
+
+def shows_colour(page, rgb):
+    """Wait until the scene has pixels of this colour."""
+    for _ in range(TIMEOUT_MS // 500):
+        pixels = np.asarray(Image.open(io.BytesIO(scene_canvas(page).screenshot())).convert("RGB"), dtype=int)
+        if (np.abs(pixels - rgb).max(axis=-1) < 12).sum() > 20:
+            return True
+        page.wait_for_timeout(500)
+    return False
+
+
+def ask(page, question):
+    page.get_by_role("textbox", name="Question").fill(question)
+    page.get_by_role("button", name="Ask", exact=True).click()

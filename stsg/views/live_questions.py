@@ -1,0 +1,74 @@
+"""A question on the Ask page: answered exactly at once, and by several backends at the same time.
+
+The address holds the question and its answers' ids, so a link shows them again without calling any model.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from stsg.answer import Answer
+from stsg.asking import ask
+from stsg.errors import InputError
+from stsg.evaluation.browsing import logged_answer
+from stsg.scene.scene import Scene
+from stsg.views import address, backends
+from stsg.views.access import visitor
+
+_POLL_S = 0.2
+
+
+@dataclass(frozen=True)
+class LiveQuestion:
+    text: str
+    scene: Scene
+    frame: int
+    # The keywords of `ask` that all of its answers share: convention, retrieval and guess.
+    options: dict[str, Any]
+
+    def answers(self) -> list[Answer]:
+        """The answer without a model, which is made now if need be, then those of the backends that have finished."""
+        ids = [int(part) for part in (address.get("answers") or "").split("-") if part.isdecimal() and len(part) < 19]
+        logged = [logged_answer(answer_id, visitor()) for answer_id in ids[: backends.MAX_BACKENDS + 1]]
+        answers = [row.answer for row in logged if row and self._is_answered_by(row.answer)]
+        if not answers or answers[0].backend:
+            answers = [ask(self.text, self.scene, self.frame, visitor=visitor(), **self.options)]
+        waiting = self.waiting(answers[0])
+        for name, future in list(waiting.items()):
+            if future.done() and not future.exception():
+                answers.append(waiting.pop(name).result())
+        address.update(answers="-".join(str(answer.id) for answer in answers))
+        return answers
+
+    def ask_models(self, exact: Answer, names: list[str], config: str) -> None:
+        """Returns at once. The calls go on, and are logged, whatever the page does meanwhile."""
+        pool, futures = ThreadPoolExecutor(len(names)), {}
+        for name in names:
+            try:
+                keywords = {"config": config, "backend": name, "api_key": backends.key_for(name), "visitor": visitor()}
+                futures[name] = pool.submit(ask, self.text, self.scene, self.frame, **keywords, **self.options)
+            except InputError as error:
+                futures[name] = Future()
+                futures[name].set_exception(error)
+        pool.shutdown(wait=False)
+        st.session_state.model_calls = exact.id, futures
+        address.update(answers=exact.id, shown=None)
+
+    @staticmethod
+    def waiting(exact: Answer) -> dict[str, Future[Answer]]:
+        """By backend, the calls that are under way or could not be made."""
+        exact_id, futures = st.session_state.get("model_calls", (None, {}))
+        return futures if exact_id == exact.id else {}
+
+    def _is_answered_by(self, answer: Answer) -> bool:
+        asked = (self.text.strip(), self.scene.name, self.scene.source, self.frame, self.options["convention"])
+        return (answer.question.strip(), answer.scene, answer.source, answer.frame, answer.convention) == asked
+
+
+@st.fragment(run_every=_POLL_S)
+def rerun_when(ready: Callable[[], bool]) -> None:
+    if ready():
+        st.rerun()
