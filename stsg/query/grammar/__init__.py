@@ -1,6 +1,7 @@
 """English to programs. Every word is accounted for, or the question halts with the reason.
 
-`vocabulary` holds the words; `nouns`, `predicates`, `claims`, `quantities` and `questions` hold the rules.
+`vocabulary` holds the words, `engine` explains the patterns, and the other modules hold the rules, from `nouns` up to
+`sentences`.
 """
 
 from functools import lru_cache
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from stsg.errors import InputError
 from stsg.query import program as p
 from stsg.query.conventions import GEOMETRIC, Convention
-from stsg.query.grammar import quantities, questions  # noqa: F401  (importing them registers their rules)
+from stsg.query.grammar import clauses, comparisons, counts, lookups, sentences  # noqa: F401  (importing them registers their rules)
 from stsg.query.grammar.engine import Token, Tree, build, matches, shape_of
 from stsg.query.grammar.lexer import Lexicon, lexicon_with, tokenize
 from stsg.query.grammar.meanings import Context

@@ -5,7 +5,8 @@ parse depends only on the kinds of the tokens that remain, so one cache serves b
 polynomial and as a store of phrase shapes shared by all questions.
 
 A pattern is a row of items: `word` or `a|b` matches a token kind; an upper-case kind, or `=word`, also passes the token
-to the action; `<name>` passes another rule's value; a trailing `?` makes an item optional. No left recursion.
+to the action; `<name>` passes another rule's value, and `[name]` matches that rule without passing it; a trailing `?`
+makes an item optional. No left recursion.
 """
 
 from collections import defaultdict
@@ -68,8 +69,8 @@ def _only(context: Any, value: Any = True) -> Any:
 @cache
 def _item(text: str) -> _Item:
     optional, text = text.endswith("?"), text.rstrip("?")
-    if text.startswith("<"):
-        return _Item(text[1:-1], frozenset(), optional, True)
+    if text[0] in "<[":
+        return _Item(text[1:-1], frozenset(), optional, text[0] == "<")
     passed = (text.startswith("=") and len(text) > 1) or text != text.lower()
     return _Item(None, frozenset(_CODES[kind] for kind in (text.lstrip("=") or text).split("|")), optional, passed)
 
@@ -145,7 +146,7 @@ def _advance(
         else:
             for length, (extra, tree) in matches(symbol, shape[start:]).items():
                 if start + length not in reached or cost + extra < reached[start + length][0]:
-                    reached[start + length] = (cost + extra, (*arguments, (start, tree)))
+                    reached[start + length] = (cost + extra, (*arguments, (start, tree)) if passed else arguments)
     return reached
 
 

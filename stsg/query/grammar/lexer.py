@@ -128,6 +128,8 @@ def _refusal(tokens: list[Token], lexicon: Lexicon) -> Halt:
     if absent := first.get("ABSENT"):
         return Halt("not in the data", f"“{absent.text}” cannot be answered: the data does not record {absent.value}.")
     if unknown := first.get("UNKNOWN"):
+        if any(unknown.text in phrase.split() for phrase in lexicon.tokens if unknown.text in phrase):
+            return Halt("not understood", f"“{unknown.text}” is not understood where it stands.")
         words = [phrase for phrase, token in lexicon.tokens.items() if " " not in phrase and token.kind != "ABSENT"]
         close = get_close_matches(unknown.text, words, n=1, cutoff=0.75)
         suggestion = f" Did you mean “{close[0]}”?" if close else ""
@@ -138,7 +140,7 @@ def _refusal(tokens: list[Token], lexicon: Lexicon) -> Halt:
 def _unpadded(tokens: list[Token]) -> list[Token]:
     kept: list[Token] = []
     for token, following in zip(tokens, [*tokens[1:], Token("", None, "")], strict=True):
-        if token.kind == "lead" and kept:
+        if token.kind == "lead" and kept and not (kept[-1].kind in ("or", "list") and token.text in ("if", "whether")):
             kept.append(token)  # No rule takes it, so the question abstains.
         elif token.kind == ",":
             # A comma is a word only in a list of classes, and before a tag question.

@@ -1,8 +1,7 @@
 """What phrases stand for while a question is being put together."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,13 +14,18 @@ from stsg.scene.taxonomy import CYCLES
 
 T = TypeVar("T")
 Question = Callable[[Scope], p.Program]
+Quantity = Callable[[Scope], p.Number]
 
 
 class Ranking(NamedTuple):
     by: p.Number
-    pick: str
+    pick: Literal["min", "max"]
     place: int = 1
     count: int = 1
+
+    @property
+    def is_over_time(self) -> bool:
+        return type(self.by) is p.Travelled
 
 
 class Predicate(Struct, frozen=True, gc=False):
@@ -67,6 +71,10 @@ class Phrase(Struct, frozen=True, gc=False):
         return self.fixed is not None or (self.determiner == "the" and not self.plural)
 
     @property
+    def indefinite(self) -> bool:
+        return self.text.startswith(("any", "some"))
+
+    @property
     def classes(self) -> tuple[str, ...]:
         if len(self.nouns) == 1:
             return self.nouns[0].classes
@@ -94,14 +102,14 @@ class Phrase(Struct, frozen=True, gc=False):
                 return p.Select(classes, where + extra)
             by, pick, place, count = self.ranking
             by = _fitted_measure(by, classes)
-            base = p.Rank(p.Select(classes, where), by, "min" if pick == "min" else "max", place, count, over_time)
+            base = p.Rank(p.Select(classes, where), by, pick, place, count, over_time)
         return p.Select(where=extra, among=base) if extra else base
 
     def one(self, *, over_time: bool = False) -> p.Objects:
         """The one object that is meant."""
         if self.fixed is not None:
             return self.fixed
-        if self.plural or self.determiner in ("all", "no", "number"):
+        if self.plural or self.determiner in ("all", "no", "number", "most"):
             raise unreadable(f"This needs one object, such as “the nearest {(self.classes or ('object',))[0]}”.")
         if not self.happenings:
             return p.The(self.select(over_time=over_time))
@@ -111,14 +119,13 @@ class Phrase(Struct, frozen=True, gc=False):
 
     def reference(self) -> p.Objects:
         """What a relation is measured from: one object, or any of a set."""
-        if self.is_single or (self.determiner == "bare" and not self.plural and self.text not in _INDEFINITE):
+        if self.is_single or (self.determiner == "bare" and not self.plural and not self.indefinite):
             return self.one()
-        if self.determiner in ("all", "no", "number") or self.each_noun:
+        if self.determiner in ("all", "no", "number", "most") or self.each_noun:
             raise unreadable("A relation can be to one object (“the bus”) or to any of several (“a bus”).")
         return self.select()
 
 
-_INDEFINITE = ("anything", "something", "anyone", "anybody", "someone", "somebody")
 EGO_PHRASE = Phrase((Noun(("ego",)),), determiner="the", fixed=p.EGO, text="ego")
 
 
@@ -169,8 +176,7 @@ _CYCLE_MOTION: dict[str, p.Condition] = {
 }
 
 
-@dataclass(slots=True)
-class Context:
+class Context(Struct):
     scope: Scope
     # The kinds of all the sentence's tokens.
     kinds: frozenset[str]
@@ -180,6 +186,7 @@ class Context:
     # "It" is the object that "there is a…" introduced, or else the latest definite one.
     antecedent: Phrase | None = None
     introduced: Phrase | None = None
+    refers_back: bool = False
     # A sentence with two fair readings is built once for each.
     second_reading: bool = False
     has_two_readings: bool = False
@@ -192,6 +199,7 @@ class Context:
         phrase = self.introduced or self.antecedent
         if phrase is None:
             raise unreadable("It is not clear what “it” stands for. Name the object.")
+        self.refers_back = True
         return phrase
 
     def whole_span(self) -> p.Span:

@@ -12,7 +12,7 @@ from stsg.scene.taxonomy import statuses_of
 
 Bound = tuple[tuple[p.Comparison, float], ...]
 _OPPOSITE: dict[str, p.Comparison] = {">": "<=", "<": ">="}
-_ANYTHING = Phrase((Noun(()),), text="object")
+ANYTHING = Phrase((Noun(()),), text="object")
 
 # Heads: "parked cars", "trucks or buses"
 
@@ -23,7 +23,7 @@ def _noun(c: Context, word: Token) -> Phrase:
 
 
 @rule("noun", "<adjective> <noun>")
-def _described_noun(c: Context, adjective: Predicate, phrase: Phrase) -> Phrase:
+def described(c: Context, adjective: Predicate, phrase: Phrase) -> Phrase:
     noun = phrase.nouns[0]
     return replace(
         phrase, nouns=(Noun(noun.classes, (adjective.needed(), *noun.where)),), text=f"{adjective.text} {phrase.text}"
@@ -35,12 +35,13 @@ rule("adjective", "not STATUS|MOVE")(lambda c, word: Predicate(p.Not(word.value)
 rule("adjective", "STATUS|MOVE or STATUS|MOVE")(
     lambda c, a, b: Predicate(p.Or((a.value, b.value)), f"{a.text}/{b.text}")
 )
+rule("adjective", "DIR", cost=1.5)(lambda c, word: Predicate(p.InDirection(word.value), word.text))
 rule("adjective", "CLOSING")(lambda c, word: closing(word))
 rule("adjective", "EVENT", cost=1)(lambda c, word: Predicate(p.Event(word.value[0]), word.text))
 rule("noun", "CLASS|CLASSES RIDER", cost=-0.01)(
-    lambda c, word, rider: replace(_described_noun(c, Predicate(rider.value), _noun(c, word)), text=word.text)
+    lambda c, word, rider: replace(described(c, Predicate(rider.value), _noun(c, word)), text=word.text)
 )
-alias("noun", "visible|appear <noun>", cost=0.1)
+alias("noun", "visible|appear|individual <noun>", cost=0.1)
 alias("head", "<noun>")
 
 
@@ -91,7 +92,7 @@ def modified(c: Context, phrase: Phrase, modifiers: list[Predicate] | None) -> P
 def _plural_relative(
     c: Context, adjective: Predicate | None, word: Token, modifiers: list[Predicate] | None, clause: Predicate
 ) -> Phrase:
-    phrase = _described_noun(c, adjective, _noun(c, word)) if adjective else _noun(c, word)
+    phrase = described(c, adjective, _noun(c, word)) if adjective else _noun(c, word)
     return modified(c, phrase, [*(modifiers or ()), clause])
 
 
@@ -103,7 +104,11 @@ def _joint_relative(c: Context, first: Phrase, joint: Token, rest: Phrase, claus
 @rule("nominal", "other <nominal>")
 def _other(c: Context, phrase: Phrase) -> Phrase:
     """A relation already leaves its reference out, and the ego is no car: "other" matters only after "there is a…"."""
-    return phrase if c.introduced is None else replace(phrase, where=(*phrase.where, p.OtherThan(c.introduced.one())))
+    return phrase if c.introduced is None else replace(phrase, where=(*phrase.where, p.OtherThan(c.it().one())))
+
+
+def extreme_of(word: Token) -> p.Reduction:
+    return word.value[1] if word.kind == "SUPERLATIVE" else word.value
 
 
 def ranking(word: Token, to: Phrase | None = None) -> Ranking:
@@ -138,7 +143,9 @@ alias("modifier", "<place>", "<places>", cost=1)
 alias("modifier", "<predicate>", cost=2.2)
 alias("modifier", "that|which be|do? <relative_clause>", "that|which 's <relative_clause>", cost=1)
 rule("modifier", "that? seeing", cost=1)(lambda c: Predicate())
-rule("modifier", "besides <np>", cost=1)(lambda c, other: Predicate(p.OtherThan(other.reference())))
+alias("modifier", "<exception>", cost=1)
+alias("modifier", "that|that_are be? <of_class>", cost=1.2)
+rule("exception", "besides <np>")(lambda c, other: Predicate(p.OtherThan(replace(other, each_noun=False).reference())))
 alias("relative_clause", "<predicate>")
 
 
@@ -169,11 +176,19 @@ def _determined(c: Context, determiner: str, phrase: Phrase) -> Phrase:
 
 alias("np", "<nominal>", cost=0.05)
 rule("np", "another <nominal>")(lambda c, phrase: _determined(c, "any", _other(c, phrase)))
-rule("np", "EGO")(lambda c, word: replace(EGO_PHRASE, text=word.text.removeprefix("the ")))
+rule("np", "=ego")(lambda c, word: replace(EGO_PHRASE, text=word.text.removeprefix("the ")))
+rule("np", "the? SUPERLATIVE ones <origin>?", cost=0.2)(
+    lambda c, word, to: replace(c.introduced or ANYTHING, ranking=ranking(word, to))
+)
 rule("np", "it|they")(lambda c: c.it())
 rule("determiner", "a|any|either", "any of the?", "either a|any")(lambda c: "any")
 rule("determiner", "all", "all of? the", "all of", "both the?")(lambda c: "all")
+rule("determiner", "MOST of? the?")(lambda c, word: "most" if word.value == "max" else _no_least())
 rule("determiner", "no", "not a|any", "no|neither of the?", "neither a?")(lambda c: "no")
+
+
+def _no_least() -> str:
+    raise unreadable("Ask for “the fewest”, or give a number.")
 
 
 @rule("np", "QUANTIFIED <modifiers>?")
@@ -208,7 +223,3 @@ rule("how_many", "between? NUM and|to NUM")(lambda c, low, high: ((">=", low.val
 rule("owner", "my")(lambda c: EGO_PHRASE)
 rule("owner", "its|their")(lambda c: c.it())
 alias("owner", "<np> 's")
-
-
-def anything(c: Context, predicate: Predicate) -> Phrase:
-    return modified(c, _ANYTHING, [predicate])

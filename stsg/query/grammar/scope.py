@@ -16,7 +16,9 @@ _CUES = frozenset(
     "now frame scene clip HOW_OFTEN throughout distinct total at_once so_far earlier later start end initially "
     "SECONDS UNIT t".split()
 )
-_ASKS_ABOUT_TIME = frozenset("when while what_time how_long how_often frame before after until since".split())
+_ASKS_ABOUT_TIME = frozenset(
+    "first last when while what_time how_long how_often frame before after until since".split()
+)
 
 
 def unreadable(message: str) -> Halt:
@@ -92,6 +94,8 @@ def lift_scope(tokens: list[Token]) -> tuple[Scope, list[Token]]:
             else:
                 rest.append(tokens[position])
             position += length
+    if len(rest) > 1 and rest[-1].kind == "UNIT" and scope.unit is None:
+        scope.unit, rest = rest[-1].value, rest[:-1]
     scope.asks_about_time = not _ASKS_ABOUT_TIME.isdisjoint([token.kind for token in rest])
     if scope.moment is not None and (scope.now or scope.how_often or scope.span):
         if not scope.now or scope.span or scope.how_often:
@@ -152,11 +156,10 @@ rule("amount", "SECONDS")(lambda scope, seconds: (0, seconds.value[0]))
 rule("amount", "NUM frame")(lambda scope, number: (whole_number(number), 0.0))
 _says("amount", (1, 0.0), "a frame")
 
-rule("moment", "the? frame NUM <of_recording>?")(lambda scope, number, _: _frame(number))
-rule("moment", "the? first frame <of_recording>?", "the start <of_recording>?")(lambda scope, _: p.START)
-rule("moment", "the last frame <of_recording>?", "the? final frame <of_recording>?", "the end <of_recording>?")(
-    lambda scope, _: p.END
-)
+rule("moment", "the? frame NUM [of_recording]?")(lambda scope, number: _frame(number))
+# Without a preposition, "the first frame" opens a question: "the first frame with a bus".
+_says("edge", p.START, "the? first frame [of_recording]?", "the? start [of_recording]?")
+_says("edge", p.END, "the? last|final frame [of_recording]?", "the? end [of_recording]?")
 _says("moment", _PREVIOUS, "the? previous frame", "the frame before")
 _says("moment", _NEXT, "the? next frame", "the frame after")
 rule("moment", "<amount> ago|earlier|before", "<amount> before now")(lambda scope, by: _shifted("now", by, -1))
@@ -167,7 +170,7 @@ rule("moment", "<amount> into|in <recording>", "<amount> after|from the start <o
     lambda scope, by, _: _shifted("start", by, 1)
 )
 rule("moment", "<amount> before the end <of_recording>?")(lambda scope, by, _: _shifted("end", by, -1))
-alias("point", "<moment>")
+alias("point", "<moment>", "<edge>")
 _says("point", p.NOW, "now")
 
 
@@ -178,17 +181,24 @@ def _ahead_or_back(scope: Scope, amount: tuple[int, float], direction: Token) ->
     return _shifted("now", amount, 1 if direction.text == "ahead" else -1)
 
 
-rule("time", "at|in|on|for? <moment>")(lambda scope, moment: {"moment": moment})
+rule("time", "at|in|on|for? <moment>", "at|in|on|for <edge>")(lambda scope, moment: {"moment": moment})
 rule("time", "at <amount>")(lambda scope, by: {"moment": _shifted("start", by, 1)})
 rule("time", "in <amount>", "in <amount> time", "in <amount> from now")(
     lambda s, by: {"moment": _shifted("now", by, 1)}
 )
 _says("time", {"moment": p.START}, "initially")
-_says("time", {"moment": p.END}, "in|at last frame")
-_says("time", {"now": True}, "now", "in the frame")
+_says("time", {"now": True}, "now", "in the? frame")
 
 _says("span", p.WHOLE_SCENE, "during|over|in|for|of? the? whole scene|clip", "during|over|in|for|of? the clip")
-_says("span", p.WHOLE_SCENE, "during|over the? scene", "in|over|during clip", "during|over all the? frame", "over time")
+_says(
+    "span",
+    p.WHOLE_SCENE,
+    "during|over the? scene",
+    "clip",
+    "in|over|during clip",
+    "during|over all of? the? frame",
+    "over time",
+)
 rule("span", "during|over|in|on|for the|my whole? MOVE")(lambda scope, verb: p.WHOLE_SCENE)
 _says("span", p.Span(last=p.NOW), "so_far", "since the start")
 _says("span", p.Span(last=_PREVIOUS), "earlier")
@@ -198,7 +208,13 @@ rule("span", "between|from|in|over|during? frame NUM and|to|until|during frame? 
     lambda scope, first, last: p.Span(_frame(first), _frame(last))
 )
 rule("span", "between|from <point> and|to|until <point>")(lambda scope, first, last: p.Span(first, last))
-rule("span", "until|by <point>")(lambda scope, last: p.Span(last=last))
+rule("span", "between|from NUM|SECONDS and|to|until SECONDS")(
+    lambda scope, first, last: p.Span(
+        p.Moment("start", seconds=first.value if first.kind == "NUM" else first.value[0]),
+        p.Moment("start", seconds=last.value[0]),
+    )
+)
+rule("span", "until|by|up_to <point>")(lambda scope, last: p.Span(last=last))
 rule("span", "since <point>")(lambda scope, first: p.Span(first, p.NOW))
 rule("span", "from <point> on?")(lambda scope, first: p.Span(first))
 rule("span", "before <point>")(lambda scope, at: p.Span(last=p.Moment(at.base, at.frames - 1, at.seconds)))
@@ -230,7 +246,7 @@ rule("time", "HOW_OFTEN")(lambda scope, word: {"how_often": word.value})
 rule("time", "throughout <recording>?")(lambda scope, _: {"how_often": "throughout"})
 _says("time", {"how_often": "throughout"}, "for the whole scene|clip")
 _says("time", {"how_often": "ever"}, "in|at any frame")
-_says("time", {"in_scene": True}, "in|of? the scene", "in scene")
+_says("time", {"in_scene": True}, "in|of? the scene", "in scene", "scene")
 _says("time", {"distinct": True}, "distinct")
 _says("time", {"total": True}, "total")
 _says("time", {"at_once": True}, "at_once")

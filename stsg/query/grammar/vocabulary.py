@@ -24,7 +24,7 @@ NOUNS: list[tuple[Noun, str]] = [
     (Noun(("bus",)), "bus, coach"),
     (Noun(("trailer",)), "trailer"),
     (Noun(("construction vehicle",)), "construction vehicle, construction machine, work vehicle"),
-    (Noun(("pedestrian",)), "pedestrian, person, ped, human, individual, walker, person on foot, human being"),
+    (Noun(("pedestrian",)), "pedestrian, person, ped, human, walker, person on foot, human being"),
     (Noun(("motorcycle",)), "motorcycle, motorbike, motor bike, motor cycle, moto"),
     (Noun(("bicycle",)), "bicycle, bike, pushbike, push bike"),
     (Noun(("traffic cone",)), "traffic cone, cone, trafficcone, pylon, road cone, safety cone"),
@@ -86,12 +86,12 @@ WORDS: list[tuple[str, Any, str]] = [
     # Dropped: `lead` only at the start of a question, `pad` anywhere.
     ("lead", None, "{can,could,would,will} you {,please} {,tell me,tell us,let me know,say,check,confirm,work out}, "
      "tell {me,us}, let me know, do you {,happen to} know, i {would like,want,need,would love} to know, i wonder, "
-     "i {was,am} {,just} {wondering,curious}, {,just} {curious,wondering,checking}, out of {curiosity,interest}, any idea, "
+     "i {was,am} {,just} {wondering,curious}, {,just} {curious,wondering,checking}, out of {curiosity,interest}, any idea, {i am,am i right} {,in} {thinking,saying} that, do you mind telling me, "
      "check, confirm, verify, determine, find out, whether {,or not}, if, so, also, well, right so, question, q, "
      "is it {true,the case} that, would you mind telling me, may i {ask,know}, excuse me, sorry, quick {question,one,q}"),
     ("pad", None, "please, pls, plz, kindly, thanks, thank you, thx, ty, cheers, hey {,there}, hi {,there}, hello {,there}, "
      "ok, okay, um, uh, hmm, yo, actually, by any chance, for me, here, at all, if any, or not, yes or no, "
-     "true or false, again, precisely, located, positioned, situated, if you {can,do not mind}"),
+     "true or false, anywhere, {centre,center} to {centre,center}, straight line, euclidean, ground plane, in the ground plane, planar, as the crow flies, for us, to be exact, right here, from here, would you say, again, precisely, located, positioned, situated, if you {can,do not mind}"),
     ("roughly", None, "roughly, approximately, approx, about"),
     ("exactly", None, "exactly"),
     # Function words
@@ -101,7 +101,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("do", None, "do, does"),
     ("do", "past", "did"),
     ("do", "future", "will"),
-    ("have", None, "have, has, had, having, contain, contains, {have,has} got"),
+    ("have", None, "have, has, had, having, contain, contains, containing, include, includes, feature, features, {have,has} got"),
     ("that", None, "that, who"),
     ("that_are", None, "{that,which,who} {are,were}"),
     ("the", None, "the, this, these, those"),
@@ -109,7 +109,8 @@ WORDS: list[tuple[str, Any, str]] = [
     ("any", None, "any, some, a single, at least one of"),
     ("all", None, "all, every, each"),
     ("no", None, "no, none"),
-    ("other", None, "other, more other, additional"),
+    ("other", None, "other, additional"),
+    ("individual", None, "individual"),
     ("besides", None, "besides, other than, apart from, except {,for}, excluding, aside from, not counting"),
     ("it", None, "it, itself, he, she"),
     ("they", None, "they, them"),
@@ -124,26 +125,26 @@ WORDS: list[tuple[str, Any, str]] = [
     ("what", None, "what"),
     ("which", None, "which, which one, which ones"),
     ("where", None, "where, whereabouts"),
-    ("list", None, "list, name, identify, show, find, give, {show,give,find,get} me, compute, calculate, report, "
+    ("list", None, "list, name, identify, show, shows, showing, find, state the, provide, return, output, estimate, measure, give, {show,give,find,get} me, compute, calculate, report, "
      "search for, look for"),
     ("same", None, "same, identical"),
     ("seeing", None, "{can,do,could} {you,we,i,u} {see,spot,detect}, {you,we,i} {can see,see}, {do,did} {we,i,you} have, "
-     "can be seen, {can,do} you count, {have,has} {we,i} got"),
+     "can be {seen,found,observed}, {can,do} you count, {have,has} {we,i} got"),
     ("see", None, "see, sees, saw, encounter, encounters, encountered, meet, spot, detect"),
     ("visible", None, "visible, present, in {view,sight}, in {the,this} {image,picture,view}, on screen, there in view"),
     ("appear", None, "appear, appears, appeared, {show,shows,showed} up, {turn,turns} up, seen, observed, detected, "
-     "annotated, labelled, labeled, tracked, spotted, exist, exists, out there, {become,becomes,became} visible"),
-    ("count", None, "count, tally"),
+     "recorded, annotated, classified, marked, labelled, labeled, tracked, spotted, exist, exists, out there, {become,becomes,became} visible"),
+    ("count", None, "count, counts, tally, headcount"),
     ("many", None, "how many, what number of, number of, {num,no,nr,amount,quantity,#} of, num, #, count of, count up, "
-     "count how many, count the number of, how much"),
+     "count how many, numbers of, count the number of, how much"),
     ("as_many", None, "{,just,exactly} as many"),
     ("share", None, "what {percentage,percent,share} of, {percentage,percent} of"),
-    ("EGO", None, "me, us, i, we, myself, ourselves, you, u, {,the,my,our,your} " + _EGO_NAMES
+    ("ego", None, "me, us, i, we, myself, ourselves, you, u, {,the,my,our,your} " + _EGO_NAMES
      + ", {my,our,your} {car,vehicle}"),
     ("my", None, "my, our, your, my own, our own"),
     ("CLASS", Noun(()), "anything, something, one thing"),
     ("CLASS", Noun(("pedestrian",)), "anyone, anybody, someone, somebody"),
-    ("CLASSES", Noun(("pedestrian",)), "people, ppl, folks, people on foot"),
+    ("CLASSES", Noun(("pedestrian",)), "people, ppl, folks, individuals, people on foot"),
     ("CLASSES", Noun(("bus",)), "buss, busses"),
     ("CLASSES", Noun(("truck",)), "lorries"),
     ("CLASSES", Noun(()), "entities"),
@@ -153,6 +154,19 @@ WORDS: list[tuple[str, Any, str]] = [
     ("QUANTIFIED", ("all", ()), "everything"),
     ("QUANTIFIED", ("all", ("pedestrian",)), "everyone, everybody"),
     ("ones", None, "ones"),
+    ("riding", None, "riding, ride, rides"),
+    ("clear", None, "clear, empty, free"),
+    ("side", None, "side, sides, area, zone, region, space"),
+    ("outnumber", None, "outnumber, outnumbers"),
+    ("common", None, "common, numerous, frequent"),
+    ("TREND", 1, "increasing, increase, increases, increased, growing, grow, grown, rising, risen, widening, {going,gone} up"),
+    ("TREND", -1, "decreasing, decrease, decreases, decreased, shrinking, shrink, shrunk, falling, dropping, narrowing, "
+     "{going,gone} down, getting smaller"),
+    ("fall", None, "fall, falls, drop, drops, dip, dips, lie, lies"),
+    ("collide", None, "collide, collides, {crash,crashes,run,runs} into"),
+    ("spend", None, "spend, spends, spent"),
+    ("appearance", None, "appearance, sighting, observation"),
+    ("path_length", None, "{path,trajectory} length, length of the {path,trajectory}, mileage, odometry"),
     # Statuses
     ("MOVE", MOVING, "moving {,around,along}, in motion, on the move, driving {,around,along}, move, moves, moved, "
      "drive, drives, drove, driven, travelling, traveling, travel, travels, travelled, traveled"),
@@ -162,20 +176,21 @@ WORDS: list[tuple[str, Any, str]] = [
     ("STATUS", p.HasStatus("stopped"), "stopped, halted, at a stop"),
     ("STATUS", p.HasStatus("standing"), "standing {,up,around}, stand, stands, stood"),
     ("STATUS", p.HasStatus("not standing"), "not standing, {sitting,seated} {,down} {,or lying,or lying down}"),
-    ("RIDER", RIDDEN, "with {,a} rider, with riders, with {someone,somebody,a person} {on it,on them,riding,riding it}"),
-    ("RIDER", UNRIDDEN, "without {,a} rider, without riders, with no {rider,riders}, with {nobody,no one} on {it,them}"),
+    ("RIDER", RIDDEN, "with {,a} rider, with riders, with {someone,somebody,a person} {on it,on them,riding,riding it,riding them}"),
+    ("RIDER", UNRIDDEN, "without {,a} rider, without riders, with no {rider,riders}, with {nobody,no one} {on,riding} {it,them}"),
     ("STATUS", RIDDEN, "ridden, {have,has} {a rider,riders}, {have,has} {someone,somebody,a person} {on,riding} {it,them}"),
     ("STATUS", UNRIDDEN, "riderless, unridden, {have,has} no {rider,riders}, {have,has} {nobody,no one} {on,riding} {it,them}"),
     ("with_or_without", None, "with or without {,a} rider"),
     ("STATUS", p.Not(MOVING), "stationary, static, motionless, immobile, at rest, at a standstill, non moving, "
      "nonmoving, {standing,stand,stands,stood,sitting} still, unmoving"),
-    ("TRAIT", "status", "status, state, statuses, motion {state,status}, attribute, activity"),
+    ("TRAIT", "status", "status, state, statuses, {motion,movement} {state,status}, attribute, activity"),
     ("TRAIT", "class", "class, type, kind, category, sort"),
-    ("TRAIT", "direction", "direction, position, location, sector, bearing"),
+    ("TRAIT", "direction", "{,relative} {direction,position,location}, dir, {,bearing} sector, sectors"),
     ("kinds", None, "classes, types, kinds, categories, sorts"),
-    ("doing", None, "doing, up to"),
-    ("AREA", "road", "road, roadway, street, drivable area, driveable area, carriageway"),
-    ("AREA", "crossing", "crosswalk, crosswalks, cross walk, {pedestrian,zebra,ped} {crossing,crossings}, crossings"),
+    ("doing", None, "doing"),
+    ("up_to", None, "up to"),
+    ("road", None, "road, roadway, street, drivable area, driveable area, carriageway"),
+    ("crosswalk", None, "crosswalk, crosswalks, cross walk, {pedestrian,zebra,ped} {crossing,crossings}, crossings"),
     # Directions
     ("DIR", "front", "front, ahead, {directly,straight,dead,up} ahead, infront, {directly,straight} in front"),
     ("DIR", "back", "back, rear"),
@@ -192,7 +207,7 @@ WORDS: list[tuple[str, Any, str]] = [
      "approach, approaches, approached"),
     ("CLOSING", -1, "receding, {moving,driving,walking,going,heading,getting} {,farther,further} away, "
      "getting {farther,further}, {move,moves,moved,drive,drives,walk,walks} away, recede, recedes"),
-    ("get", None, "get, gets, got, gotten, come, comes, came, reach, reaches, reached, getting, hit, hits"),
+    ("get", None, "get, gets, got, gotten, attain, attains, attained, achieve, achieves, achieved, come, comes, came, reach, reaches, reached, getting, hit, hits"),
     ("CROSS", True, "cross, crosses, crossed"),
     ("crossing", None, "crossing"),
     ("PASS", ("overtake", True), "overtake, overtakes, overtook, overtaken"),
@@ -201,8 +216,8 @@ WORDS: list[tuple[str, Any, str]] = [
     ("PASS", ("pass", False), "passing, driving past"),
     ("cover", None, "cover, covers, covered"),
     # Measures
-    ("MEASURE", "distance", "distance, dist, range, gap, separation"),
-    ("MEASURE", "speed", "speed, velocity, ground speed"),
+    ("MEASURE", "distance", "distance, distances, dist, range, gap, separation"),
+    ("MEASURE", "speed", "speed, speeds, velocity, ground speed, spd, vel"),
     ("MEASURE", "acceleration", "acceleration"),
     ("MEASURE", "length", "length"),
     ("MEASURE", "width", "width"),
@@ -210,7 +225,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("MEASURE", "volume", "volume"),
     ("MEASURE", "closing speed", "closing {speed,rate,velocity}, approach speed"),
     ("MEASURE", "time to collision", "ttc, time {to,until} {collision,impact,contact}"),
-    ("closest_approach", None, "{closest,nearest} approach"),
+    ("closest_approach", None, "{closest,nearest} approach {,distance}, distance of closest approach"),
     ("how_far", None, "how far"),
     ("how_long", None, "how long, how much time, how many {seconds,secs}, {for,over} how {long,many seconds}"),
     ("HOW", ("distance", "min"), "how {close,near}"),
@@ -218,6 +233,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("HOW", ("speed", "min"), "how {slow,slowly}"),
     ("HOW", ("height", "max"), "how {tall,high}"),
     ("HOW", ("width", "max"), "how wide"),
+    ("VAGUE", "Ask how long, wide or tall it is.", "how {big,large}, size, dimensions"),
     ("SIZE", "length", "long, in length"),
     ("SIZE", "width", "wide, in width"),
     ("SIZE", "height", "tall, high, in height"),
@@ -243,14 +259,14 @@ WORDS: list[tuple[str, Any, str]] = [
     ("SUPERLATIVE", ("width", "min"), "narrowest"),
     ("SUPERLATIVE", ("volume", "max"), "biggest, largest"),
     ("SUPERLATIVE", ("volume", "min"), "smallest"),
-    ("EXTREME", "max", "maximum, max, highest, greatest, top, peak"),
-    ("EXTREME", "min", "minimum, min, lowest"),
+    ("EXTREME", "max", "maximum, max, maximal, highest, greatest, top, peak, peaks"),
+    ("EXTREME", "min", "minimum, min, minimal, lowest"),
     ("EXTREME", "mean", "average, mean, avg"),
     ("MOST", "max", "most"),
     ("MOST", "min", "fewest, least"),
-    ("commonest", None, "most {common,frequent,numerous}, commonest"),
+    ("commonest", None, "most {common,frequent,numerous,often,frequently}, commonest, {highest,largest} {count,number of instances}, most {instances,members}"),
     ("MORE", ">", "more, greater"),
-    ("MORE", "<", "less, fewer"),
+    ("MORE", "<", "less, fewer, lower"),
     ("BOUND", ">", "above, beyond, exceeding, exceed, exceeds, exceeded, in excess of, outside {,of}, >"),
     ("BOUND", "<", "under, below, <"),
     ("BOUND", ">=", "at least, >=, ≥, a minimum of"),
@@ -286,7 +302,7 @@ WORDS: list[tuple[str, Any, str]] = [
      "continuously, {,in,for} {every,each} {,single} {frame,keyframe}, {,in,for} all {,of} {,the} {frames,keyframes}"),
     ("HOW_OFTEN", "not always", "not always"),
     ("throughout", None, "throughout, from {start,beginning} to {finish,end}"),
-    ("distinct", None, "distinct, different, unique, separate"),
+    ("distinct", None, "distinct, different, unique"),
     ("total", None, "total, in total, altogether, overall, in all, combined, together, all together, all told"),
     ("at_once", None, "at once, at the same time, simultaneously, at any one time, at a time, at any given {time,moment}, "
      "{in,at} {a single,any single,any one,one,the same,any given,a} {frame,keyframe}, per frame"),
@@ -303,7 +319,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("last", None, "last, very last, latest, for the last time"),
     ("final", None, "final"),
     ("rest", None, "rest, remainder"),
-    ("until", None, "until, till, up until"),
+    ("until", None, "until, till, up until, up to and including"),
     ("when", None, "when"),
     ("while", None, "while, whilst, as long as"),
     ("what_time", None, "{,at} what time, at what timestamp, after how {many seconds,long}"),
@@ -312,7 +328,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("duration", None, "duration"),
     *[(word, None, word) for word in (
         "there", "of", "on", "at", "by", "for", "from", "with", "within", "between", "as", "than", "or", "not",
-        "both", "either", "neither", "nor", "another", "its", "their", "'s", "side", "over", "apart", "radius", "still",
+        "both", "either", "neither", "nor", "another", "its", "their", "'s", "way", "whose", "can", "separate", "over", "apart", "radius", "still",
         "before", "after", "since", "past", "into", "time", "t", "=", "path", "equal", "among", ",",
     )],
     # Known, so that the reply can say what is wrong.
@@ -339,7 +355,7 @@ WORDS: list[tuple[str, Any, str]] = [
      "gender, age, old, elderly, young, wearing, wear, wears, carrying, holding, pushing, umbrella, umbrellas, hat, "
      "helmet, helmets, backpack, bag, phone, jacket, talking, running, jogging, waving, smiling, lying"),
     ("ABSENT", "who or what is in a vehicle, or its condition", "driver, drivers, passenger, passengers, occupants, cargo, "
-     "loaded, door, doors, window, windows, engine, fuel, battery, damaged, dirty, weigh, weighs, weight, heavy, cost, "
+     "loaded, door, doors, window, windows, engine, fuel, battery, damaged, dirty, weigh, weighs, weight, mass, heavy, cost, "
      "price, wheels, tires, tyres"),
     ("ABSENT", "the weather or the surroundings", "weather, rain, raining, rainy, sunny, wet, snow, snowing, fog, foggy, "
      "temperature, tree, trees, building, buildings, shop, shops, pothole, potholes, puddle, dog, dogs, cat, cats, bird, birds"),
