@@ -133,7 +133,7 @@ def text_table(rows: Iterable[Row], format: str = "plain") -> str:
     for name in dict.fromkeys(chain.from_iterable(rows)):
         cells = [row.get(name) for row in rows]
         fractions = (f"{cell:f}".partition(".")[2].rstrip("0") for cell in cells if isinstance(cell, float))
-        decimals = max(map(len, fractions), default=0)
+        decimals = max([2, *map(len, fractions)])
         columns[text(name)] = [text(cell, decimals) for cell in cells]
         alignments.append("right" if all(isinstance(cell, int | float | None) for cell in cells) else "left")
     return tabulate(columns, "keys", _TABLE_STYLES[format], colalign=alignments, disable_numparse=True)

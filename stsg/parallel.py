@@ -6,8 +6,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from operator import length_hint
+from types import ModuleType
 from typing import Any, TypeVar
 
 from stsg.errors import InputError, require_extra
@@ -71,9 +73,10 @@ def _on_cores(function: Callable[[Item], Result], items: Iterator[Item], batch_s
 def _on_cluster(function: Callable[[Item], Result], items: Iterator[Item], address: str) -> Iterator[Result]:
     distributed = require_extra("distributed", "cluster")
     try:
+        _greet(distributed, address)
         client = distributed.Client(address, timeout=_CLUSTER_WAIT_S, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise InputError(f"No Dask scheduler answers at {address} ({error}). Check the address.") from error
+        raise InputError(f"No Dask scheduler answers at {address} ({error!r}). Check the address and port.") from error
     with client:
         try:
             client.wait_for_workers(1, timeout=_CLUSTER_WAIT_S)
@@ -81,6 +84,19 @@ def _on_cluster(function: Callable[[Item], Result], items: Iterator[Item], addre
             yield from _in_order(futures, sum(client.nthreads().values()))
         except (TimeoutError, distributed.KilledWorker, distributed.CancelledError) as error:
             raise InputError(f"The Dask cluster at {address} failed ({error}). Check its workers.") from error
+
+
+def _greet(distributed: ModuleType, address: str) -> None:
+    """A Dask client waits for ever on a port that is open but is not a scheduler's, whatever its timeout."""
+    import asyncio
+
+    async def ask_identity() -> None:
+        async with distributed.rpc(address) as scheduler:
+            await asyncio.wait_for(scheduler.identity(), _CLUSTER_WAIT_S)
+
+    # In a thread, since a notebook's own has an event loop running.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, ask_identity()).result()
 
 
 def _in_order(futures: Iterator[Any], workers: int) -> Iterator[Any]:

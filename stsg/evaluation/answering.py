@@ -8,11 +8,11 @@ from msgspec import Struct
 from storage.answers import AnswerRecord
 from storage.database import now
 from stsg.answer import Answer
-from stsg.evaluation.marking import mark, matches
+from stsg.evaluation.marking import mark
+from stsg.evaluation.perception import blamed_mistakes
 from stsg.evaluation.plan import Settings
 from stsg.evaluation.questions import Question
 from stsg.logbook import json_text, to_record
-from stsg.reasoner import Reasoner
 from stsg.scene.scene import GROUND_TRUTH, Scene
 from stsg.sources.catalog import Catalog
 
@@ -62,7 +62,9 @@ class Answerer:
         record.extra = json_text(question.extra) if question.extra else None
         record.outcome, record.cause = mark(answer, question)
         if truth is not None and record.cause not in (None, "backend failure", "bad format", "no prediction"):
-            self._blame_perception(record, question, scene, truth)
+            mistakes = blamed_mistakes(question, scene, truth, record.convention)
+            if mistakes is not None:
+                record.cause, record.perception_errors = "perception", json_text(mistakes)
         return record
 
     def _predicted(self, question: Question, scene: Scene) -> Answer:
@@ -77,16 +79,6 @@ class Answerer:
             route="external",
             explanation="From the predictions file." if question.prediction else "The predictions file has no answer.",
         )
-
-    def _blame_perception(self, record: AnswerRecord, question: Question, scene: Scene, truth: Scene) -> None:
-        """Only where the exact reading itself goes wrong on this source: a model's own error stays the model's."""
-        exact = _exact_reasoner(record.convention)
-        on_truth = exact.ask(question.text, truth, question.frame)
-        if not matches(on_truth.answer, question):
-            return
-        on_source = exact.ask(question.text, scene, question.frame)
-        if not matches(on_source.answer, question):
-            record.cause = "perception"
 
 
 def answer_job(run_id: int, settings: Settings, job: SceneJob) -> list[AnswerRecord]:
@@ -113,8 +105,3 @@ def _open_with_truth(name: str, source: str | None) -> tuple[Scene, Scene | None
     catalog = Catalog()
     scene = catalog.open(name, source)
     return scene, None if scene.source == GROUND_TRUTH else catalog.library.find(name, GROUND_TRUTH)
-
-
-@lru_cache
-def _exact_reasoner(convention: str) -> Reasoner:
-    return Settings(config="symbolic-only", convention=convention).reasoner()

@@ -13,8 +13,9 @@ from stsg.errors import InputError
 from stsg.evaluation import selection
 from stsg.evaluation.predictions import attach_predictions
 from stsg.evaluation.questions import DEMO, Question, QuestionFile, read_questions
+from stsg.llm.settings import embedding_backend
 from stsg.query.conventions import convention_named
-from stsg.reasoner import PROMPT_VERSION, Options, Reasoner
+from stsg.reasoner import CONFIGURATIONS, PROMPT_VERSION, Options, Reasoner
 from stsg.scene.scene import GROUND_TRUTH
 from stsg.sources.catalog import Catalog
 
@@ -74,6 +75,7 @@ class Recipe(Struct, kw_only=True):
     files: list[str]
     convention_reason: str
     backend_settings: dict[str, Any] | None = None
+    embeddings: str | None = None
     prompt_version: str = PROMPT_VERSION
     package_version: str = __version__
     notes: list[str] = field(default_factory=list)
@@ -97,7 +99,8 @@ class Plan(Struct):
     def variant(self, api_key: str | None = None, **values: Any) -> "Plan":
         """The same questions, answered another way. Checks the configuration, the backend and its key."""
         settings = self.recipe.settings.changed(**values)
-        backend = settings.reasoner(api_key).backend
+        reasoner = settings.reasoner(api_key)
+        backend = reasoner.backend
         if backend is None:
             settings = settings.changed(backend=None)
         elif settings.predictions:
@@ -106,7 +109,14 @@ class Plan(Struct):
             raise InputError("Model calls are made from this machine, with its keys. Leave out --cluster or --backend.")
         elif settings.max_cost is not None and not backend.priced:
             raise InputError(f"--max-cost needs prices, and {settings.backend} has none. See `stsg backends`.")
-        recipe = msgspec.structs.replace(self.recipe, settings=settings, backend_settings=msgspec.to_builtins(backend))
+        embeddings = None
+        if backend and "retrieval" in CONFIGURATIONS[settings.config].routes:
+            settings = settings.changed(retrieval=reasoner.options.retrieval)
+            hosted = embedding_backend() if api_key is None else None
+            embeddings = hosted.name if hosted else "local"
+        recipe = msgspec.structs.replace(
+            self.recipe, settings=settings, backend_settings=msgspec.to_builtins(backend), embeddings=embeddings
+        )
         return msgspec.structs.replace(self, recipe=recipe)
 
 

@@ -30,7 +30,7 @@ Progress = Callable[[int, int, int], None]
 
 _RETRIED_REASON = "backend failed"
 # Backend settings that leave a model's answers as they are.
-_MAY_CHANGE = ("concurrency", "price", "usd", "key", "timeout", "retries")
+_MAY_CHANGE = ("concurrency", "input_price", "output_price", "key_variable", "timeout_s", "limit_field")
 
 
 class _Cancelled(Exception):
@@ -146,8 +146,10 @@ def _checked(recipe: Recipe, run_id: int, api_key: str | None, changes: dict[str
     differences = [
         f"the backend's {name} was {before.get(name)!r} and is now {after.get(name)!r}"
         for name in before | after
-        if before.get(name) != after.get(name) and not any(word in name for word in _MAY_CHANGE)
+        if before.get(name) != after.get(name) and name not in _MAY_CHANGE
     ]
+    if recipe.embeddings != current.embeddings:
+        differences.append(f"the embeddings were {recipe.embeddings} and are now {current.embeddings}")
     if before and recipe.prompt_version != PROMPT_VERSION:
         differences.append(f"the prompts were version {recipe.prompt_version} and are now {PROMPT_VERSION}")
     if differences:
@@ -158,6 +160,7 @@ def _checked(recipe: Recipe, run_id: int, api_key: str | None, changes: dict[str
 def _default_name(settings: Settings) -> str:
     if settings.predictions:
         return Path(settings.predictions).stem
-    remarks = [settings.backend, settings.retrieval == "vector" and "vector", settings.guess and "guess"]
+    vector = settings.backend and settings.retrieval == "vector" and settings.config != "paper"
+    remarks = [settings.backend, vector and "vector", settings.guess and "guess"]
     listed = ", ".join(remark for remark in remarks if isinstance(remark, str))
     return f"{settings.config} ({listed})" if listed else settings.config

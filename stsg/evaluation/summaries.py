@@ -112,7 +112,7 @@ def _run_lines(run: Report) -> Iterator[str]:
     if run.status == "complete" and "backend failure" in run.causes:
         yield f"`stsg eval --resume {run.run_id}` retries the backend failures."
     if tables.is_self_check(run):
-        yield "The executor wrote these labels, so the symbolic route's score is a self-check, not a result."
+        yield tables.SELF_CHECK_NOTE
     yield from filter(None, [run.message, *run.notes])
 
 

@@ -13,6 +13,7 @@ from stsg.evaluation.scores import Score
 Rows = list[dict[str, Any]]
 
 PAPER_TYPES = ("exist", "count", "object", "status", "comparison")
+SELF_CHECK_NOTE = "The executor wrote these labels, so the symbolic route's score is a self-check, not a result."
 PUBLISHED_NOTE = (
     "Published by the paper, on 5,916 questions with directions as described. It is a different test: "
     "a score under nuscenes-qa measures agreement with the released labels, not spatial truth."
@@ -117,7 +118,7 @@ def count_rows(reports: Sequence[Report]) -> Rows:
 
 def scene_time_rows(reports: Sequence[Report], seconds_by_scene: Sequence[Mapping[str, float]]) -> Rows:
     """The paper's Table 5: seconds by scene, and how much of `llm-only`'s time each other configuration saves."""
-    if cached := next((run for run in reports if run.cached), None):
+    if cached := next((run for run in reports if run.cached and run.recipe["settings"]["cache"]), None):
         raise InputError(f"Run {cached.run_id} has cached answers, which took no time. Run it again with --no-cache.")
     times = {
         run.run_id: {**own, "total": sum(own.values())} for run, own in zip(reports, seconds_by_scene, strict=True)
