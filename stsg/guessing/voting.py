@@ -1,23 +1,28 @@
 """Runs a program on every world at once, and weighs each world by how well the question's references fit it."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 
-from stsg.guessing.beliefs import P
+from stsg.guessing import beliefs
 from stsg.guessing.worlds import WORLD_COUNT, Worlds
 from stsg.query import program as p
 from stsg.query.columns import TRUE, UNKNOWN
+from stsg.query.conventions import NUSCENES_QA
 from stsg.query.executor import Executor
 from stsg.query.timeline import Window
 from stsg.query.trace import Trace
 from stsg.scene.geometry import Array
 from stsg.scene.taxonomy import STATUSES
 
+Tally = dict[str, float]
+
 # These read only the classes, statuses and directions of one frame, which is all that a world holds.
 _SETS = (p.Ego, p.Select, p.The)
 _FILTERS = (p.IsClass, p.HasStatus, p.InDirection, p.SameAs, p.OtherThan)
 _LOGIC = (p.Exists, p.Every, p.Same, p.Compare, p.Not, p.And, p.Or, p.Count, p.Lookup)
+
+_LARGEST_BENCHMARK_COUNT = 10
 
 
 def fits_one_frame(node: p.Node) -> bool:
@@ -39,17 +44,18 @@ class _WorldsExecutor(Executor):
     def objects(self, node: p.Objects) -> Array:
         if type(node) is p.The:
             if node not in self.picked:
-                self.picked[node] = self._pick(
-                    super().objects(node.of) if type(node.of) is not p.The else self.objects(node.of)
-                )
+                self.picked[node] = self._pick(self._with_stand_ins(node.of))
             return self.picked[node]
         rows = super().objects(node)
         return rows[self.worlds.present[rows]]
 
+    def _with_stand_ins(self, node: p.Objects) -> Array:
+        return self.objects(node) if type(node) is p.The else super().objects(node)
+
     def _pick(self, rows: Array) -> Array:
         world, present = self.view.frame[rows], self.worlds.present[rows]
         rivals = np.bincount(world[present], minlength=WORLD_COUNT)[world] - present
-        odds = self.worlds.referable[rows] * P["rival"] ** np.minimum(rivals, P.get("cap", 4))
+        odds = self.worlds.referable[rows] * beliefs.RIVAL_WEIGHT ** np.minimum(rivals, 2)
         self.weights *= np.bincount(world, odds, WORLD_COUNT)
         rows, world, odds = rows[odds > 0], world[odds > 0], odds[odds > 0]
         # The first to finish of exponential races wins in proportion to its odds.
@@ -57,7 +63,7 @@ class _WorldsExecutor(Executor):
         return rows[order[np.unique(world[order], return_index=True)[1]]]
 
 
-def votes(program: p.Program, worlds: Worlds) -> tuple[Counter[str], list[str]]:
+def votes(program: p.Program, worlds: Worlds) -> tuple[Tally, list[str]]:
     """The weight of each answer, and the tracked objects that the references most likely mean."""
     run, view = _WorldsExecutor(worlds), worlds.view
     answers = np.full(WORLD_COUNT, "", object)
@@ -74,18 +80,32 @@ def votes(program: p.Program, worlds: Worlds) -> tuple[Counter[str], list[str]]:
         holds = run.values(program, view.ego_rows(0, WORLD_COUNT - 1))
         answers[holds != UNKNOWN] = np.where(holds == TRUE, "yes", "no")[holds != UNKNOWN]
     tally = _tally(answers, run.weights)
-    del tally[""]
+    tally.pop("", None)
+    if view.convention is NUSCENES_QA:
+        _favour_benchmark_answers(tally)
     if not tally:
         return tally, []
-    weights = run.weights * (answers == tally.most_common(1)[0][0])
+    weights = run.weights * (answers == heaviest(tally))
     meant = [
-        _tally(worlds.labels[rows], weights[view.frame[rows]]).most_common(1)[0][0] for rows in run.picked.values()
+        heaviest(_tally(worlds.labels[view.entity[rows]], weights[view.frame[rows]])) for rows in run.picked.values()
     ]
     return tally, meant
 
 
-def _tally(keys: Array, weights: Array) -> Counter[str]:
-    tally: Counter[str] = Counter()
+def _favour_benchmark_answers(tally: Tally) -> None:
+    for answer in tally:
+        if answer == "yes":
+            tally[answer] *= beliefs.BENCHMARK_YES_ODDS
+        elif answer.isdigit() and int(answer) > _LARGEST_BENCHMARK_COUNT:
+            tally[answer] *= 0.01
+
+
+def heaviest(tally: Tally) -> str:
+    return max(tally, key=tally.__getitem__)
+
+
+def _tally(keys: Array, weights: Array) -> Tally:
+    tally: Tally = defaultdict(float)
     for key, weight in zip(keys[weights > 0], weights[weights > 0].tolist(), strict=True):
         tally[str(key)] += weight
     return tally

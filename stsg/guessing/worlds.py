@@ -1,77 +1,129 @@
 """Many plausible versions of one frame, laid out as the frames of one scene so that a program runs on all at once."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from stsg.guessing import beliefs
-from stsg.guessing.beliefs import P
 from stsg.query.conventions import Convention
 from stsg.query.view import View, view_of
 from stsg.scene.geometry import Array, as_complex
 from stsg.scene.scene import Scene
-from stsg.scene.taxonomy import NO_STATUS, STATUSES
+from stsg.scene.status import usual_statuses
+from stsg.scene.taxonomy import EGO, NO_STATUS, STATUSES
 
-WORLD_COUNT = 256
+WORLD_COUNT = 768
 
+_POSITION_ERROR_M = 0.4
+# The shape of the gamma distribution of missed objects: they come in clusters, so most worlds have few.
+_CLUSTERING = 0.5
+_MAX_MISSED_A_CLASS = 30
 _FRAME_COLUMNS = ("ego_translation_global_m", "ego_rotation_wxyz", "lidar_translation_ego_m", "lidar_rotation_wxyz")
 
 
-@dataclass(frozen=True)
-class Worlds:
-    """Each array has an item for each row of the view."""
+class Worlds(NamedTuple):
+    """`present` and `referable` have an item for each row of the view, and `labels` for each of its entities.
+
+    A question about "the bus" shows that there is one, even if the source missed it, and chance alone would put it in
+    too few worlds. So each world has a stand-in for each class and status. It is not `present`, and counts only when
+    a reference picks it. `referable` is the odds of being picked: 1 for a tracked object, the expected number of such
+    missed objects for a stand-in, and 0 for the missed objects that were drawn, since the stand-ins speak for them.
+    """
 
     view: View
-    # Whether the object is there in its world. One that is not is a stand-in: it exists only if a question refers to it.
     present: Array
-    # How likely the row is to be meant, before the question's words are weighed: 0 for the missed objects that only
-    # make up the numbers, since the stand-ins speak for those.
     referable: Array
-    # The object's label in the source, or "" for one that the source missed.
+    # As in the source, or "" for an object that it missed.
     labels: Array
 
 
-@dataclass(frozen=True)
-class _Draw:
-    """Objects (columns) in each world (rows)."""
+class _Objects(NamedTuple):
+    """One item an object."""
 
-    classes: list[str]
-    categories: list[str]
-    labels: list[str]
+    object_class: list[str]
+    category: list[str]
+    label: list[str]
+    present: list[bool]
+    # One row a world, one column an object.
     drawn: Array
     position_global_m: Array
     status: Array
-    present: Array
     referable: Array
+
+
+class _Sampler:
+    def __init__(self, scene: Scene, frame: int) -> None:
+        self.scene, self.frame = scene, frame
+        self.random = np.random.default_rng(frame)
+        self.status_tilt = np.exp(self.random.normal(0, beliefs.SHARED_STATUS_ERROR, (WORLD_COUNT, 1, len(STATUSES))))
+
+    def statuses(self, probabilities: Array) -> Array:
+        bounds = (probabilities * self.status_tilt).cumsum(axis=2)
+        codes = (self.random.random((*bounds.shape[:2], 1)) * bounds[..., -1:] >= bounds).sum(axis=2)
+        return np.where(codes < len(STATUSES), codes, NO_STATUS)
+
+    def scatter(self, count: int) -> Array:
+        return as_complex(self.random.standard_normal((WORLD_COUNT, count, 2)))
+
+    def tracked(self) -> _Objects:
+        """Each of the source's objects twice: as its own class, and as the class that it may really be."""
+        scene, found = self.scene, beliefs.candidates(self.scene, self.frame)
+        entities, count, doubted = scene.state_entity[found.state], len(found.state), scene.score[found.state] < 1
+        classes = [scene.entity_classes[entity] for entity in entities]
+        others = [beliefs.MISTAKEN_FOR.get(name, name) for name in classes]
+        own_rate, other_rate = ([beliefs.BOXES_A_FRAME.get(name, 1) for name in names] for names in (classes, others))
+        confusion = beliefs.CONFUSION * doubted * np.sqrt(np.divide(other_rate, own_rate))
+        there, mistaken = (self.random.random((WORLD_COUNT, count)) < p for p in (found.presence, confusion))
+        return _Objects(
+            object_class=classes + others,
+            category=[scene.entity_categories[entity] for entity in entities] * 2,
+            label=[scene.entity_labels[entity] for entity in entities] * 2,
+            present=[True] * 2 * count,
+            drawn=np.hstack([there & ~mistaken, there & mistaken]),
+            position_global_m=np.tile(found.position_global_m + _POSITION_ERROR_M * doubted * self.scatter(count), 2),
+            status=np.tile(self.statuses(_likely_statuses(scene)[found.state]), 2),
+            referable=np.ones((WORLD_COUNT, 2 * count)),
+        )
+
+    def missed(self, name: str, mean_count: float) -> _Objects:
+        """The missed objects of one class, then its stand-ins."""
+        rates = self.random.gamma(_CLUSTERING, mean_count / _CLUSTERING, WORLD_COUNT)
+        counts, usual = self.random.poisson(rates), usual_statuses(name)
+        most = min(int(counts.max()), _MAX_MISSED_A_CLASS)
+        kinds, shares = (np.flatnonzero(usual), usual[usual > 0]) if usual.any() else (np.array([NO_STATUS]), [1.0])
+        total, ego_m = most + len(kinds), as_complex(self.scene.ego_translation_global_m[self.frame])
+        return _Objects(
+            object_class=[name] * total,
+            category=[name] * total,
+            label=[""] * total,
+            present=[True] * most + [False] * len(kinds),
+            drawn=np.hstack([np.arange(most) < counts[:, None], np.ones((WORLD_COUNT, len(kinds)), bool)]),
+            position_global_m=ego_m + beliefs.MISSED_SPREAD_M * self.scatter(total),
+            status=np.hstack([self.statuses(np.tile(usual, (most, 1))), np.tile(kinds, (WORLD_COUNT, 1))]),
+            referable=np.outer(rates, np.append(np.zeros(most), shares)),
+        )
 
 
 _likely_statuses = lru_cache(maxsize=4)(beliefs.likely_statuses)
 
 
-@lru_cache(maxsize=48)
+@lru_cache(maxsize=8)
 def worlds_of(scene: Scene, frame: int, convention: Convention) -> Worlds:
     """Seeded by the frame alone, so that a question always gets the same guess."""
-    random = np.random.default_rng(frame)
-    draws = [_tracked(scene, frame, random)]
-    draws += [_missed(scene, frame, name, rate, random) for name, rate in beliefs.missed_rates(scene).items()]
-    world, entity = np.nonzero(np.hstack([draw.drawn for draw in draws]))
-    position_m, status = (
-        np.hstack([getattr(d, name) for d in draws])[world, entity] for name in ("position_global_m", "status")
-    )
-    present, referable = (
-        np.concatenate([getattr(d, name) for d in draws])[entity] for name in ("present", "referable")
-    )
-    classes, categories, labels = (
-        sum((getattr(d, name) for d in draws), []) for name in ("classes", "categories", "labels")
-    )
+    sampler = _Sampler(scene, frame)
+    groups = [sampler.tracked(), *(sampler.missed(*item) for item in beliefs.missed_rates(scene).items())]
+    classes, categories, labels, present, drawn, *per_world = map(np.hstack, zip(*groups, strict=True))
+    world, entity = np.nonzero(drawn)
+    position_m, status, referable = (column[world, entity] for column in per_world)
     height_m = np.full(len(world), scene.ego_translation_global_m[frame, 2] + 1)
     stacked = replace(
         scene,
         timestamp_us=np.arange(WORLD_COUNT),
         **{name: getattr(scene, name)[[frame] * WORLD_COUNT] for name in _FRAME_COLUMNS},
-        entity_classes=tuple(classes),
-        entity_categories=tuple(categories),
+        entity_classes=tuple(classes.tolist()),
+        entity_categories=tuple(categories.tolist()),
         state_frame=world,
         state_entity=entity,
         center_global_m=np.column_stack([position_m.real, position_m.imag, height_m]),
@@ -80,61 +132,4 @@ def worlds_of(scene: Scene, frame: int, convention: Convention) -> Worlds:
     view, real = View(stacked, convention), view_of(scene, convention)
     view.status[view.first_ego_row :] = real.status[real.first_ego_row + frame]
     ego = np.ones(WORLD_COUNT, bool)
-    return Worlds(
-        view, np.append(present, ego), np.append(referable, ego), np.array([*labels, "ego"], object)[view.entity]
-    )
-
-
-def _statuses(probabilities: Array, random: np.random.Generator) -> Array:
-    codes = (random.random((WORLD_COUNT, len(probabilities), 1)) >= probabilities.cumsum(axis=1)).sum(axis=2)
-    return np.where(codes < len(STATUSES), codes, NO_STATUS)
-
-
-def _scatter(random: np.random.Generator, count: int) -> Array:
-    return as_complex(random.standard_normal((WORLD_COUNT, count, 2)))
-
-
-def _tracked(scene: Scene, frame: int, random: np.random.Generator) -> _Draw:
-    """Each of the source's objects twice: as its own class, and as the class that it may have been mistaken for."""
-    found = beliefs.candidates(scene, frame, _likely_statuses(scene))
-    entities, count = scene.state_entity[found.state], len(found.state)
-    doubt = scene.score[found.state] < 1
-    classes = [scene.entity_classes[entity] for entity in entities]
-    others = [beliefs._MISTAKEN_FOR.get(name, name) for name in classes]
-    rarity = np.array(
-        [beliefs.BOXES_A_FRAME.get(o, 1) / beliefs.BOXES_A_FRAME.get(c, 1) for c, o in zip(classes, others)]
-    )
-    there = random.random((WORLD_COUNT, count)) < found.presence
-    mistaken = random.random((WORLD_COUNT, count)) < P["conf"] * doubt * np.sqrt(rarity)
-    return _Draw(
-        classes=classes + others,
-        categories=[scene.entity_categories[entity] for entity in entities] * 2,
-        labels=[scene.entity_labels[entity] for entity in entities] * 2,
-        drawn=np.hstack([there & ~mistaken, there & mistaken]),
-        position_global_m=np.tile(found.position_global_m + P["jit"] * doubt * _scatter(random, count), 2),
-        status=np.tile(_statuses(found.status_probabilities, random), 2),
-        present=np.ones(2 * count, bool),
-        referable=np.ones(2 * count),
-    )
-
-
-def _missed(scene: Scene, frame: int, name: str, rate: float, random: np.random.Generator) -> _Draw:
-    """The missed objects of one class, and a stand-in for each status that one of them could have."""
-    # Objects come in clusters, so most worlds have fewer than the average and a few have many more.
-    counts = random.poisson(random.gamma(P["disp"], rate / P["disp"], WORLD_COUNT))
-    most, shares = min(int(counts.max()), 30), beliefs.usual_statuses(name)
-    kinds = np.flatnonzero(shares) if shares.any() else np.array([NO_STATUS])
-    total = most + len(kinds)
-    alone = rate / (1 + rate / P["disp"])
-    scatter = _scatter(random, total) * P["rng"]
-    scatter = (scatter.real + 1j * P.get("side", 0.6) * scatter.imag) * np.exp(1j * scene.ego_yaw_rad[frame])
-    return _Draw(
-        classes=[name] * total,
-        categories=[name] * total,
-        labels=[""] * total,
-        drawn=np.hstack([np.arange(most) < counts[:, None], np.ones((WORLD_COUNT, len(kinds)), bool)]),
-        position_global_m=as_complex(scene.ego_translation_global_m[frame]) + scatter,
-        status=np.hstack([_statuses(np.tile(shares, (most, 1)), random), np.tile(kinds, (WORLD_COUNT, 1))]),
-        present=np.arange(total) < most,
-        referable=np.append(np.zeros(most), P["spare"] * alone * (shares[kinds] if shares.any() else 1)),
-    )
+    return Worlds(view, np.append(present[entity], ego).astype(bool), np.append(referable, ego), np.append(labels, EGO))

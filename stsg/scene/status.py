@@ -8,7 +8,7 @@ import numpy as np
 
 from stsg.scene.geometry import Array, as_complex
 from stsg.scene.scene import Scene
-from stsg.scene.taxonomy import CYCLES, FOUR_WHEELERS, NO_STATUS, STATUSES, Status
+from stsg.scene.taxonomy import CYCLES, FOUR_WHEELERS, NO_STATUS, STATUSES, VEHICLES, Status
 
 # Speed is taken over this long on either side, which is steadier than between neighbouring frames.
 _HALF_WINDOW_S = 1.1
@@ -17,8 +17,11 @@ _JITTER = 0.1
 # A track this long says as much about its object's status as knowing the class does.
 _TELLING_DETECTIONS = 3.0
 _TRAFFIC_MPS = 2.0
+_STILL_M = 2.0
 # A vehicle is in a lane if traffic drives over its spot, or up to this far before or behind it.
-_QUEUE_M = 12.0
+_QUEUE_M = 30.0
+# What is parked tends to stand among others that do not move, within this distance.
+_CROWD_M = 15.0
 
 
 class Split(NamedTuple):
@@ -32,19 +35,21 @@ class Split(NamedTuple):
 
 SPLITS = {
     "vehicle moving": Split(FOUR_WHEELERS, "moving", ("moving", "stopped", "parked"), ("speed", "travel")),
-    "vehicle stopped": Split(FOUR_WHEELERS, "stopped", ("stopped", "parked"), ("travel", "off lane", "bus")),
-    "pedestrian moving": Split(("pedestrian",), "moving", ("moving", "standing", "not standing"), ("speed",)),
+    "vehicle stopped": Split(FOUR_WHEELERS, "stopped", ("stopped", "parked"), ("travel", "off lane", "crowd", "bus")),
+    "pedestrian moving": Split(
+        ("pedestrian",), "moving", ("moving", "standing", "not standing"), ("speed", "mean speed")
+    ),
     "pedestrian standing": Split(("pedestrian",), "standing", ("standing", "not standing"), ("height",)),
-    "rider": Split(CYCLES, "with rider", ("with rider", "without rider"), ("travel", "height")),
+    "rider": Split(CYCLES, "with rider", ("with rider", "without rider"), ("travel", "height", "crowd")),
 }
 
 # The intercept, then one weight a feature. `python -m benchmarks.status_fit` fits them and checks them scene by scene.
 WEIGHTS: dict[str, tuple[float, ...]] = {
     "vehicle moving": (-3.2, 1.8, 2.8),
-    "vehicle stopped": (1.3, 1.4, -1.5, 5.4),
-    "pedestrian moving": (4.0, 3.2),
+    "vehicle stopped": (0.7, 1.5, -1.2, -0.5, 5.5),
+    "pedestrian moving": (4.6, 1.6, 2.0),
     "pedestrian standing": (-12.4, 8.8),
-    "rider": (-10.9, 2.1, 5.8),
+    "rider": (-9.0, 2.1, 5.6, -1.0),
 }
 
 # How common each status is in nuScenes.
@@ -63,8 +68,12 @@ def usual_statuses(object_class: str) -> Array:
     return np.array([shares.get(status, 0.0) for status in STATUSES])
 
 
+def usual_by_state(scene: Scene) -> Array:
+    return np.reshape([usual_statuses(name) for name in scene.entity_classes], (-1, len(STATUSES)))[scene.state_entity]
+
+
 def motion_features(scene: Scene) -> dict[str, Array]:
-    """For each state. Speed is NaN for an object seen once."""
+    """For each state. The speeds are NaN for an object seen once."""
     position_m, entity = as_complex(scene.center_global_m), scene.state_entity
     jitter_m = np.where(scene.score < 1, _JITTER * scene.size_wlh_m[:, 1], 0.0)
     time_s = scene.time_s[scene.state_frame]
@@ -82,37 +91,44 @@ def motion_features(scene: Scene) -> dict[str, Array]:
 
     ends = [order[entity[order].searchsorted(entity, side) - (side == "right")] for side in ("left", "right")]
     travel_m = np.maximum(np.abs(position_m[ends[1]] - position_m[ends[0]]) - 2 * jitter_m, 0)
-    vehicle = scene.is_class(FOUR_WHEELERS)
+    speed = np.log(np.minimum(speed_mps, 5) + 0.1)
+    vehicle = scene.is_class(VEHICLES)
+    off_lane_m, crowd = _surroundings(scene, vehicle & (speed_mps > _TRAFFIC_MPS), vehicle & (travel_m < _STILL_M))
     return {
-        "speed": np.log(np.minimum(speed_mps, 5) + 0.1),
-        "travel": np.log(np.minimum(travel_m, 20) + 1),
-        "off lane": _off_lane_m(scene, vehicle & (speed_mps > _TRAFFIC_MPS)),
+        "speed": speed,
+        "mean speed": np.bincount(entity, speed)[entity] / np.bincount(entity)[entity],
+        "travel": np.log1p(np.minimum(travel_m, 20)),
+        "off lane": off_lane_m,
+        "crowd": np.log1p(crowd),
         "bus": scene.is_class(("bus",)).astype(float),
         "height": np.clip(scene.size_wlh_m[:, 2], 1.0, 2.0),
     }
 
 
-def _off_lane_m(scene: Scene, in_traffic: Array) -> Array:
-    """How far to the side of each object the ego or other traffic passes, heading the same way; at most 3 m."""
-    position_m = as_complex(scene.center_global_m)
+def _surroundings(scene: Scene, in_traffic: Array, still: Array) -> tuple[Array, Array]:
+    """Midway along each vehicle's track: how far to its side traffic passes (at most 3 m), and its still neighbours."""
+    position_m, entity = as_complex(scene.center_global_m), scene.state_entity
     traffic_m = np.concatenate([position_m[in_traffic], as_complex(scene.ego_translation_global_m)])
-    traffic_yaw_rad = np.concatenate([scene.yaw_rad[in_traffic], scene.ego_yaw_rad])
-    driver = np.concatenate([scene.state_entity[in_traffic], np.full(scene.frame_count, -1)])
-    off_m = np.full(len(scene.entity_tokens), 3.0)
-    by_entity = np.argsort(scene.state_entity, kind="stable")
-    entities, starts, counts = np.unique(scene.state_entity[by_entity], return_index=True, return_counts=True)
-    for entity, state in zip(entities, by_entity[starts + counts // 2], strict=True):
-        if scene.entity_classes[entity] in FOUR_WHEELERS:
-            offset_m = (traffic_m - position_m[state]) * np.exp(-1j * scene.yaw_rad[state])
-            passing = (np.abs(offset_m.real) < _QUEUE_M) & (np.cos(traffic_yaw_rad - scene.yaw_rad[state]) > 0.9)
-            off_m[entity] = np.abs(offset_m.imag[passing & (driver != entity)]).min(initial=3.0)
-    return off_m[scene.state_entity]
+    traffic_heading = np.exp(1j * np.concatenate([scene.yaw_rad[in_traffic], scene.ego_yaw_rad]))
+    driver = np.concatenate([entity[in_traffic], np.full(scene.frame_count, -1)])
+    off_lane_m, crowd = np.full(len(scene.entity_tokens), 3.0), np.zeros(len(scene.entity_tokens))
+    by_entity = np.argsort(entity, kind="stable")
+    _, starts, counts = np.unique(entity[by_entity], return_index=True, return_counts=True)
+    middles = by_entity[starts + counts // 2]
+    for state in middles[scene.is_class(VEHICLES)[middles]]:
+        to_own_axes = np.exp(-1j * scene.yaw_rad[state])
+        offset_m = (traffic_m - position_m[state]) * to_own_axes
+        passing = (np.abs(offset_m.real) < _QUEUE_M) & ((traffic_heading * to_own_axes).real > 0.9)
+        off_lane_m[entity[state]] = np.abs(offset_m.imag[passing & (driver != entity[state])]).min(initial=3.0)
+        others = scene.states_in(scene.state_frame[state])
+        near = still[others] & (others != state) & (np.abs(position_m[others] - position_m[state]) < _CROWD_M)
+        crowd[entity[state]] = near.sum()
+    return off_lane_m[entity], crowd[entity]
 
 
 def status_probabilities(scene: Scene, weights: Mapping[str, tuple[float, ...]] = WEIGHTS) -> Array:
     """(states, STATUSES). A row sums to 1, or to 0 for a class that has no status."""
-    features = motion_features(scene)
-    features["speed"] = np.nan_to_num(features["speed"], nan=np.log(0.1))
+    features = {name: np.nan_to_num(values) for name, values in motion_features(scene).items()}
     probabilities = np.zeros((len(scene.state_frame), len(STATUSES)))
     undecided = np.ones(len(probabilities))
     for name, split in SPLITS.items():
@@ -127,8 +143,7 @@ def status_probabilities(scene: Scene, weights: Mapping[str, tuple[float, ...]] 
     # The weights were fitted on whole annotated tracks. A detector's scrap of one is weaker evidence.
     detections = np.bincount(scene.state_entity)[scene.state_entity] - 1
     trust = np.where((scene.score < 1) | (detections == 0), detections / (detections + _TELLING_DETECTIONS), 1)[:, None]
-    usual = np.reshape([usual_statuses(name) for name in scene.entity_classes], (-1, len(STATUSES)))
-    return trust * probabilities + (1 - trust) * usual[scene.state_entity]
+    return trust * probabilities + (1 - trust) * usual_by_state(scene)
 
 
 def with_inferred_status(scene: Scene, weights: Mapping[str, tuple[float, ...]] = WEIGHTS) -> Scene:

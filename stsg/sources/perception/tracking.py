@@ -10,7 +10,7 @@ from stsg.scene.taxonomy import CYCLES, FOUR_WHEELERS, VEHICLES
 from stsg.sources.boxes import Boxes
 
 # Each round may bridge a longer silence, with the velocities that the rounds before it found.
-GAPS_S = (0.0, 1.6, 5.0)
+GAPS_S = (0.0, 1.6, 5.0, 20.0)
 MAX_FILLED_GAP_S = 1.6
 
 # Costs are squared errors in standard deviations.
@@ -89,7 +89,8 @@ class _Linker:
         agility_mps2 = np.minimum(
             0.1 + 0.5 * np.abs(velocity_mps), np.where(self.on_wheels[a], _ACCELERATION_MPS2, 0.3)
         )
-        spread_m = noise_m + agility_mps2 * gap_s**2 / 2 + 0.1 * np.abs(velocity_mps) * gap_s
+        drift_m = np.minimum(agility_mps2 * gap_s**2 / 2, 0.5 + np.abs(velocity_mps))
+        spread_m = noise_m + drift_m + 0.1 * np.abs(velocity_mps) * gap_s
         predicted = (np.abs(moved_m - velocity_mps * gap_s) / spread_m) ** 2 + 2 * np.log(spread_m / noise_m)
         predicted += (np.abs(before_mps - after_mps) / (1.5 + agility_mps2 * gap_s)) ** 2
 
@@ -99,7 +100,7 @@ class _Linker:
         free_s = np.where(self.frame[b] - self.frame[a] <= 2, gap_s, 0)
         along_m = noise_m + speed_mps * free_s * np.where((local_m.real < 0) & self.on_wheels[a], 0.4, 1)
         across_m = np.where(self.on_wheels[a], noise_m + 0.08 * np.abs(local_m.real), along_m)
-        free = (local_m.real / along_m) ** 2 + (local_m.imag / across_m) ** 2 + 2 * gap_s
+        free = (local_m.real / along_m) ** 2 + (local_m.imag / across_m) ** 2 + 2 * np.minimum(gap_s, 2)
 
         turn = (self.heading[b] * self.heading[a].conj()).imag  # Blind to the half turns that detectors make.
         cost = (
