@@ -35,6 +35,7 @@ _UNIT_SPELLINGS = {
     **dict.fromkeys(["sec", "second", "seconds"], "s"),
     **dict.fromkeys(["mps", "meters per second", "metres per second"], "m/s"),
     **dict.fromkeys(["m/s2", "m/s^2"], "m/s²"),
+    "m3": "m³",
     "kph": "km/h",
     "percent": "%",
 }

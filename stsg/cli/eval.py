@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -7,8 +9,9 @@ from stsg.cli import shared
 from stsg.errors import InputError
 
 if TYPE_CHECKING:
-    from stsg.evaluation.plan import Estimate, Plan
+    from stsg.evaluation.plan import Estimate
     from stsg.evaluation.registry import FullReport
+    from stsg.evaluation.runner import Progress
 
 _INTERRUPTED = 130
 
@@ -55,11 +58,13 @@ def command(files: tuple[str, ...], resume: str | None, only_estimate: bool, as_
     if only_estimate:
         results: list[Any] = estimates
     elif resume is None:
-        results = _run_all(plans, settings["max_cost"])
+        with _progress_bars() as progress:
+            results = api.run_grid(plans, progress)
     else:
         source_of = click.get_current_context().get_parameter_source
         given = {name: value for name, value in settings.items() if source_of(name) != ParameterSource.DEFAULT}
-        results = [_run(resume, given)]
+        with _progress_bars() as progress:
+            results = [api.resume(resume, progress=progress, **given)]
 
     if as_json:
         shared.print_json(results if len(results) > 1 else results[0])
@@ -81,38 +86,36 @@ def _announce(estimate: "Estimate", what: str | None) -> "Estimate":
     return estimate
 
 
-def _run_all(plans: list["Plan"], max_cost: float | None) -> list["FullReport"]:
-    from stsg.evaluation.runner import create
-
-    reports: list[FullReport] = []
-    for plan in plans:
-        spent_usd = sum(report.spent_usd for report in reports)
-        reports.append(_run(create(plan), {} if max_cost is None else {"max_cost": max(0.0, max_cost - spent_usd)}))
-    return reports
-
-
-def _run(run: int | str, changes: dict[str, Any]) -> "FullReport":
+@contextmanager
+def _progress_bars() -> Iterator["Progress"]:
+    """One bar for each run. If the runs break off, says how to go on."""
     from tqdm import tqdm
 
-    from stsg.evaluation import api
-
-    bars: list[tqdm] = []
+    bars: dict[int, tqdm] = {}
 
     def progress(run_id: int, answered: int, planned: int) -> None:
-        if not bars:
-            bars.append(tqdm(desc=f"Run {run_id}", total=planned, initial=answered, unit=" questions", mininterval=0.5))
-        bars[0].update(answered - bars[0].n)
+        if run_id not in bars:
+            close()
+            bars[run_id] = tqdm(desc=f"Run {run_id}", total=planned, initial=answered, unit="q", mininterval=0.5)
+        bars[run_id].update(answered - bars[run_id].n)
+
+    def close() -> None:
+        for bar in bars.values():
+            bar.close()
+
+    def advice() -> str:
+        return f" Finished answers are kept: go on with `stsg eval --resume {max(bars)}`." if bars else ""
 
     try:
-        return api.resume(run, progress=progress, **changes)
+        yield progress
     except KeyboardInterrupt:
-        _say(f"\nInterrupted. Finished answers are kept: go on with `stsg eval --resume {run}`.")
+        close()
+        _say(f"Interrupted.{advice()}")
         raise SystemExit(_INTERRUPTED) from None
-    except OSError as error:
-        raise InputError(f"{error} Go on with `stsg eval --resume {run}`.") from error
+    except (InputError, OSError) as error:
+        raise InputError(f"{error}{advice()}") from error
     finally:
-        for bar in bars:
-            bar.close()
+        close()
 
 
 def _print(reports: list["FullReport"]) -> None:
@@ -125,7 +128,7 @@ def _print(reports: list["FullReport"]) -> None:
 
 
 def _how_to_go_on(run: "FullReport") -> str:
-    higher = " --max-cost USD" if "--max-cost" in run.message else ""
+    higher = " --max-cost USD" if run.hit_cost_limit else ""
     return (
         f"Run {run.run_id} is {run.status} at {run.answered:,} of {run.planned:,} questions. {run.message} "
         f"Go on with `stsg eval --resume {run.run_id}{higher}`."

@@ -27,7 +27,10 @@ def evaluate(
     *files: str | Path, progress: Progress | None = None, api_key: str | None = None, **settings: Any
 ) -> FullReport:
     """Answer, score and log question files ("demo" names the built-in one). `Settings` lists the keywords."""
-    return runner.execute(runner.create(plan(*files, api_key=api_key, **settings)), progress, api_key)
+    planned = plan(*files, api_key=api_key, **settings)
+    # Closing the last connection flushes the log to disk, so one stays open between the two steps.
+    with open_log():
+        return runner.execute(runner.create(planned), progress, api_key)
 
 
 def resume(run: Run, *, progress: Progress | None = None, api_key: str | None = None, **changes: Any) -> FullReport:
@@ -57,10 +60,23 @@ def plan_grid(
     """Each configuration with each backend, on the same questions. Repeated trials bypass the reply cache."""
     base = make_plan(files, Settings().changed(**settings))
     cache = base.recipe.settings.cache and trials == 1
-    pairs = product(backends or [None], configs or ["full"])
+    pairs = product([*backends] if backends else [None], configs or ["full"])
     variants = [base.variant(backend=backend, config=config, cache=cache) for backend, config in pairs]
     # A configuration that uses no model is the same run under every backend.
     return list({variant.recipe.settings: variant for variant in variants}.values()) * trials
+
+
+def run_grid(plans: Sequence[Plan], progress: Progress | None = None) -> list[FullReport]:
+    """One run after another. Their `max_cost` is a limit on all of them together."""
+    reports: list[FullReport] = []
+    for planned in plans:
+        if (limit_usd := planned.recipe.settings.max_cost) is not None:
+            left_usd = (
+                0.0 if any(run.hit_cost_limit for run in reports) else limit_usd - sum(r.spent_usd for r in reports)
+            )
+            planned = planned.variant(max_cost=max(0.0, left_usd))
+        reports.append(runner.execute(runner.create(planned), progress))
+    return reports
 
 
 def estimate_cost(what: Plan | Run, api_key: str | None = None) -> Estimate:
@@ -117,7 +133,8 @@ def table(name: str, *chosen: Run) -> tables.Rows:
     """One of TABLES, for complete runs on the same questions; by default, those of the latest board."""
     if name not in TABLES:
         raise InputError(f"There is no table {name!r}. Choose one of: {', '.join(TABLES)}.")
-    reports = [report(run) for run in chosen] or next((board.runs for board in leaderboard()), [])
+    latest = next((board.runs for board in leaderboard()), [])
+    reports = [report(run) for run in chosen or latest]
     if not reports:
         raise InputError("There is no complete, scored run yet. Start one: `stsg eval demo`.")
     tables.check_comparable(reports)

@@ -56,7 +56,9 @@ def logged_answer(answer_id: int, visitor: str | None = None) -> LoggedAnswer | 
     """With a visitor, another visitor's live question is not found."""
     with open_log() as log:
         record = answers.get(log, answer_id, visitor) if 0 < answer_id < 2**63 else None
-    return record and LoggedAnswer(record, to_answer(record), msgspec.json.decode(record.perception_errors or "[]"))
+    if record is None:
+        return None
+    return LoggedAnswer(record, to_answer(record), msgspec.json.decode(record.perception_errors or "[]"))
 
 
 def delete_live_questions(answer_id: int | None = None) -> None:
@@ -67,7 +69,7 @@ def delete_live_questions(answer_id: int | None = None) -> None:
 
 def export_row(record: AnswerRecord) -> dict[str, Any]:
     correct = None if record.outcome == "unscored" else record.outcome == "correct"
-    row = {name: correct if name == "correct" else getattr(record, name) for name in EXPORT_COLUMNS}
+    row: dict[str, Any] = {name: correct if name == "correct" else getattr(record, name) for name in EXPORT_COLUMNS}
     for name in _JSON_COLUMNS:
         row[name] = row[name] and msgspec.json.decode(row[name])
     return row

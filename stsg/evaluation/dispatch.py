@@ -9,6 +9,7 @@ from queue import Empty, SimpleQueue
 
 from storage.answers import AnswerRecord
 from stsg.evaluation.answering import Task
+from stsg.evaluation.registry import COST_LIMIT_REACHED
 from stsg.logbook import to_answer
 from stsg.reasoner import FATAL_FAILURES
 
@@ -83,8 +84,8 @@ class Dispatcher:
             for _ in threads:
                 self._todo.put(None)
         if pending:
-            budget = self._budget
-            raise Stopped(f"${budget.spent_usd:.4f} is spent, and more could pass --max-cost {budget.limit_usd:g}.")
+            spent, limit = self._budget.spent_usd, self._budget.limit_usd
+            raise Stopped(f"{COST_LIMIT_REACHED}: ${spent:.4f} is spent, and another question could pass ${limit:g}.")
 
     def _work(self) -> None:
         for task in iter(self._todo.get, None):

@@ -1,7 +1,10 @@
 """Question files: what their columns mean, and which convention they are scored under."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -75,7 +78,7 @@ def parse_questions(source: RowFile, path: Path, name: str, label_columns: Seque
         except InputError as error:
             raise InputError(f"{path}, {source.unit} {number}: {error}") from error
 
-    notes = []
+    notes = [] if questions else [f"{name} holds no questions."]
     if 0 < len(frameless) < len(questions):
         raise InputError(f"{path}, {source.unit} {frameless[0]}: there is no frame, though others have one. Add it.")
     if frameless:
@@ -115,15 +118,15 @@ def _question(row: dict[str, Any], number: int, label_column: str | None) -> Que
         " ".join(_text(text).split()),
         _text(row.pop("scene", None)),
         sample_token=_text(row.pop("sample_token", None)),
-        type=_text(row.pop("type", None) or row.get("kind")).casefold() or None,
+        type=_text(row.pop("type", None) or row.get("kind")).casefold().rstrip(".") or None,
         number=number,
     )
     if not question.scene and not question.sample_token:
         raise InputError("there is no scene. Give scene and frame, or sample_token.")
     frame, hop = row.pop("frame", 0), row.pop("hop", None)
-    if not question.sample_token or _text(frame):
+    if not question.sample_token:
         question.frame = _whole_number(frame, "frame")
-    if _text(hop).casefold() not in _NULLS:
+    if hop is not None and str(hop).casefold() not in _NULLS:
         question.hop = _whole_number(hop, "hop")
     if label_column:
         question.labelled, question.expected = True, _label(row.pop(label_column))
@@ -134,20 +137,27 @@ def _question(row: dict[str, Any], number: int, label_column: str | None) -> Que
 def _text(value: Any) -> str:
     text = "" if value is None else str(value).strip()
     # JSON can spell half of a surrogate pair, which is not text.
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).encode(errors="replace").decode()
 
 
 def _whole_number(value: Any, column: str) -> int:
-    digits = re.fullmatch(r"\+?([0-9]{1,9})(?:[.,]0{1,2})?", _text(value))
-    if not digits:
-        raise InputError(f"the {column} is {_text(value)[:40]!r}. Give a whole number from 0.")
-    return int(digits[1])
+    if type(value) is int and 0 <= value < 10**9:
+        return value
+    with suppress(ValueError):
+        number = float(_text(value).replace(",", "."))
+        if number.is_integer() and 0 <= number < 10**9:
+            return int(number)
+    raise InputError(f"the {column} is {_text(value)[:40]!r}. Give a whole number from 0.")
 
 
 def _label(value: Any) -> str | None:
     if isinstance(value, list | dict):
         raise InputError("the answer is a list or an object. Give one value, such as yes, 3 or 12.4 m.")
-    text = _text(value)
+    return _normal_label(_text(value))
+
+
+@lru_cache(maxsize=4096)
+def _normal_label(text: str) -> str | None:
     if text.casefold() in _NULLS:
         return None
     if comma := _DECIMAL_COMMA.fullmatch(text):

@@ -18,6 +18,8 @@ from stsg.evaluation.scores import Breakdown, Score, Scores, ratio, score_run
 from stsg.home import home
 from stsg.logbook import json_text
 
+COST_LIMIT_REACHED = "The cost limit is reached"
+
 # Readers hold the lock for a moment to see whether it is free, or a little longer to score a dead run.
 _CLAIM_WAIT_S = 3.0
 _PROBE_WAIT_S = 0.01
@@ -50,6 +52,10 @@ class Report(Scores, kw_only=True):
     spent_usd: float
     notes: list[str] = field(default_factory=list)
     recipe: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def hit_cost_limit(self) -> bool:
+        return self.status == "stopped" and self.message.startswith(COST_LIMIT_REACHED)
 
 
 class FullReport(Report, kw_only=True):

@@ -63,7 +63,8 @@ def parse_rows(text: str, path: Path) -> RowFile:
     start = re.search(r"\S.*", text)
     if not start:
         raise InputError(f"{path} is empty. It needs a question on each row.")
-    if start[0][0] not in "{[" or (start[0][0] == "[" and path.suffix.lower() in (".csv", ".tsv")):
+    suffix = path.suffix.lower()
+    if suffix in (".csv", ".tsv") or (suffix not in (".json", ".jsonl") and start[0][0] not in "{["):
         return RowFile(_table_rows(text, path), "row")
     if re.match(r"\{.*\}\s*$", start[0]) and not re.search(r'(?i)"questions"\s*:\s*\[', start[0]):
         lines = ((number, line) for number, line in enumerate(io.StringIO(text), start=1) if line.strip())

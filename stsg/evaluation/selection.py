@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from functools import cache
 from hashlib import sha256
 
 import msgspec
@@ -14,8 +15,9 @@ from stsg.sources.catalog import Catalog
 def place(files: Sequence[QuestionFile], source: str | None) -> tuple[list[Question], list[Question]]:
     """Fill in each question's scene and frame. Gives those that the source has, and those that it lacks."""
     catalog = Catalog()
-    scenes = {info.name: info for info in catalog.scenes(source)}
-    any_case = {name.casefold(): info for name, info in scenes.items()}
+    imported = {info.name: info for info in catalog.library.scenes(catalog.check_source(source))}
+    # Listing the demo scenes simulates them, which most files have no need of.
+    any_case = cache(lambda: {info.name.casefold(): info for info in catalog.scenes(source)})
     present: list[Question] = []
     absent: list[Question] = []
     for file in files:
@@ -26,7 +28,7 @@ def place(files: Sequence[QuestionFile], source: str | None) -> tuple[list[Quest
                     absent.append(question)
                     continue
                 question.scene, question.frame = found
-            info = scenes.get(question.scene) or any_case.get(question.scene.casefold())
+            info = imported.get(question.scene) or any_case().get(question.scene.casefold())
             if info is None:
                 absent.append(question)
             elif question.frame >= info.frames:

@@ -172,9 +172,13 @@ def test_a_run_is_not_finished_by_another_model(server, questions, home):
 def test_twenty_kills_leave_each_question_once_and_none_asked_again(server, questions):
     server.delay_s = 0.02
     run_id = stsg.evaluate(questions(400), **MODEL, cache=False, concurrency=4, max_cost=0).run_id
+    stsg.ask("Car tally?", "demo-junction", **MODEL)
+    server.requests.clear()
     # Forked from a process that has the imports done, so that the kills fall in the run and not in Python's start.
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["stsg.evaluation.api", "stsg.llm.openai_api", "openai.resources.chat"])
+    processes.set_forkserver_preload(
+        [name for name in sys.modules if name.startswith(("stsg.", "openai.", "httpcore"))]
+    )
     generator, committed_by_request_count = random.Random(0), {}
     for _ in range(20):
         process = processes.Process(target=api.resume, args=[run_id], kwargs={"max_cost": 100})
