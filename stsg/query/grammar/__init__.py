@@ -55,6 +55,8 @@ def _parse(text: str, lexicon: Lexicon, symbol: str, convention: Convention) -> 
     if len(tokens) > MAX_NOUNS and sum(token.kind.startswith("CLASS") for token in tokens) > MAX_NOUNS:
         raise unreadable(f"The question is nested too deeply: it may name up to {MAX_NOUNS} objects.")
     scope, tokens = lift_scope(tokens)
+    if (scope.total or scope.distinct) and symbol == "sentence" and tokens and tokens[0].kind == "CLASSES":
+        tokens = _as_count(tokens)
     found = matches(symbol, shape_of(tokens)).get(len(tokens))
     if found is None:
         raise unreadable("Each word is known, but not the way that they are put together. Try a shorter question.")
@@ -69,6 +71,12 @@ def _parse(text: str, lexicon: Lexicon, symbol: str, convention: Convention) -> 
         except InvalidProgram as error:
             raise unreadable(f"The question is too complex. {error}") from error
     return program
+
+
+def _as_count(tokens: list[Token]) -> list[Token]:
+    """ "Cars behind me, total" asks how many."""
+    is_counted = any(token.kind in ("many", "count") for token in tokens)
+    return tokens if is_counted else [Token("many", None, ""), *tokens]
 
 
 def _context(scope: Scope, tokens: list[Token], symbol: str, convention: Convention) -> Context:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from stsg.query import program as p
-from stsg.query.grammar.meanings import Context, Phrase, Predicate
+from stsg.query.grammar.meanings import Context, Phrase, Predicate, Question
 from stsg.query.grammar.nouns import how_often
 from stsg.query.grammar.predicates import bounded
 from stsg.query.grammar.scope import Scope, unreadable
@@ -89,20 +89,31 @@ def claim(c: Context, subject: Phrase, predicate: Predicate | None = None, *, ex
     if subject.each_noun and (subject.determiner in ("bare", "any") or subject.is_single):
         parts = [replace(subject, nouns=(noun,), each_noun=False) for noun in subject.nouns]
         return joined(p.And, *[claim(c, part, predicate, existential=existential) for part in parts])
+    if (places := predicate.each or subject.each_place) and subject.determiner in ("bare", "any"):
+        return joined(
+            p.And,
+            *[
+                _about_many(replace(subject, where=(*subject.where, place.needed())), predicate, existential)
+                for place in places
+            ],
+        )
     is_choice = bool(predicate.options) and all(option.text for option in predicate.options)
     if subject.determiner == "bare" and not (subject.plural or subject.indefinite or existential or c.searching):
         # Without its article, "bus moving or stopped" still means the bus; "bus behind me" may mean any.
         is_place = type(predicate.condition) is p.InDirection or predicate.condition is None
-        subject = replace(subject, determiner="the" if is_choice or not is_place and c.either(True, False) else "any")
-    if not subject.is_single:
-        return _about_many(subject, predicate, existential)
-    made = _about_one(c, subject, predicate)._replace(about_one=True)
-    if is_choice:
+        subject = replace(subject, determiner="the" if is_choice or (not is_place and c.either(True, False)) else "any")
+    if subject.is_single:
+        made = _about_one(c, subject, predicate)._replace(about_one=True)
+    else:
+        made = _about_many(subject, predicate, existential)
+    if is_choice and (subject.is_single or subject.determiner in ("most", "the")):
         return made._replace(options=tuple((option.text, claim(c, subject, option)) for option in predicate.options))
     return made
 
 
 def _about_one(c: Context, subject: Phrase, predicate: Predicate) -> Claim:
+    if c.scope.entire and not (c.scope.how_often or c.scope.asks_about_time or predicate.happening):
+        c.scope.how_often = c.either("ever", "throughout") if "do" in c.kinds else "throughout"
     condition = predicate.condition
     if predicate.ranking is not None:
         raise unreadable(f"Say among which objects it is the {predicate.text}.")
@@ -180,3 +191,9 @@ def choice(*options: tuple[str, Claim]) -> Claim:
     if len({answer for answer, _ in options}) < len(options):
         raise unreadable("The options have the same name. Ask a yes-or-no question about one of them.")
     return joined(p.Or, *[said for _, said in options])._replace(options=options)
+
+
+def yes_or_which(c: Context, said: Claim) -> Question:
+    if not said.options:
+        return said.under
+    return lambda scope: p.Choose(tuple(p.Option(answer, option.under(scope)) for answer, option in said.options))

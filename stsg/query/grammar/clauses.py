@@ -51,7 +51,7 @@ rule("clause", "[auxiliary] <determiner> <head> <predicate>", cost=-0.05)(
 
 def _fragment(c: Context, subject: Phrase, predicate: Predicate | None) -> Claim:
     """With no verb, "cars behind me" could ask how many there are or whether there are any."""
-    if not (c.searching or c.scope.asks_about_time):
+    if not (c.searching or c.scope.asks_about_time or c.scope.yes_or_no):
         if subject.plural and subject.determiner == "bare":
             raise unreadable("Start with “how many” or with “any”.")
         if predicate is None and subject.is_single:
@@ -60,6 +60,8 @@ def _fragment(c: Context, subject: Phrase, predicate: Predicate | None) -> Claim
 
 
 alias("exists", "be|have there be?", "there be|'s", "do there be", "there do be", "[ego_sees]", "see", "be there still")
+rule("clause", "<nominal> any")(lambda c, subject: claim(c, replace(subject, determiner="any"), existential=True))
+rule("clause", "<nominal> both <predicate>")(lambda c, subject, said: claim(c, subject, said))
 alias("exists", "do have|list", "get|have", "have ego get")
 
 
@@ -84,7 +86,18 @@ def _of_both(c: Context, first: Phrase, joint: Token, second: Phrase, predicate:
     return joined(p.And if joint.kind == "and" else p.Or, claim(c, first, predicate), claim(c, second, predicate))
 
 
-alias("space", "the? road|side", "it|the way")
+rule("clause", "<place> [exists] <np>", "do|be? <direction> have <np>", cost=0.2)(
+    lambda c, place, subject: claim(c, modified(c, subject, [place]), existential=True)
+)
+
+
+@rule("clause", "[exists] only <head> <place>?", "be it only|exactly <head> <place>?")
+def _only(c: Context, kinds: Phrase, place: Predicate | None) -> Claim:
+    everything = modified(c, replace(ANYTHING, determiner="all", plural=True), [place] if place else None)
+    return claim(c, everything, Predicate(p.Not(p.OtherThan(kinds.select()))))
+
+
+alias("space", "the? road|side", "it", "the way")
 
 
 @rule("clause", "be [space] <place> clear", "be [space] clear <place>")

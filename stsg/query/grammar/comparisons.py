@@ -7,9 +7,10 @@ from msgspec.structs import replace
 from stsg.query import program as p
 from stsg.query.grammar.claims import THIS_FRAME, Claim, choice, claim, members, of_frames
 from stsg.query.grammar.engine import Token, alias, rule
-from stsg.query.grammar.meanings import Context, Phrase, Predicate, Quantity
+from stsg.query.grammar.meanings import Context, Phrase, Predicate, Quantity, Ranking
 from stsg.query.grammar.nouns import Bound, described, modified, ranking
-from stsg.query.grammar.predicates import Range, bounded
+from stsg.query.grammar.predicates import Range, bounded, than_then
+from stsg.query.grammar.quantities import measured
 from stsg.query.grammar.scope import Scope, unreadable
 from stsg.query.measures import APPROACHING_MPS
 from stsg.query.units import unit_of
@@ -52,6 +53,12 @@ rule("clause", "[exists]? BOUND? as_many <nominal> as there? be? <nominal>")(
     lambda c, word, first, second: _counts(first, word.value if word else c.either("==", ">="), second)
 )
 rule("clause", "[exists]? the|a? same|equal many <nominal> as <nominal>")(lambda c, a, b: _counts(a, "==", b))
+rule(
+    "clause",
+    "[exists]? the|a? same|equal many <head> <place> and|as <place>",
+    "[exists]? as_many <head> <place> as <place>",
+    cost=-1,
+)(lambda c, phrase, a, b: _counts(modified(c, phrase, [a]), "==", modified(c, phrase, [b])))
 rule("clause", "[exists]? the|a? same|equal many <noun> and <nominal>")(lambda c, a, b: _counts(a, "==", b))
 
 
@@ -76,11 +83,16 @@ def _more_of_this_kind(
     return _counts(described(c, adjective, plain), word.value, modified(c, second, modifiers))
 
 
-@rule("clause", "[exists]? MORE <nominal> than MOMENT")
-def _more_than_then(c: Context, word: Token, phrase: Phrase, moment: Token) -> Claim:
-    here, c.scope.moment = c.scope.moment or p.NOW, None
-    counts = [p.Count(phrase.select(), p.Span(when, when)) for when in (here, moment.value)]
-    return of_frames(p.Compare(counts[0], word.value, counts[1]))
+@rule("clause", "be <number> <exceeds> MOMENT")
+def _than_then(c: Context, quantity: Quantity, comparison: p.Comparison, moment: Token) -> Claim:
+    return of_frames(than_then(c, quantity(THIS_FRAME), comparison, moment))
+
+
+rule("clause", "[exists]? MORE <nominal> <auxiliary_predicate>? than MOMENT")(
+    lambda c, word, phrase, said, moment: _than_then(
+        c, lambda at: p.Count(*members(phrase, said, at)), word.value, moment
+    )
+)
 
 
 def _more_of_which(
@@ -134,14 +146,19 @@ def _more_on_which_side(c: Context, word: Token, phrase: Phrase) -> Claim:
 
 @rule(
     "clause",
-    "[which] [person]? [auxiliary]? [travels]? COMPARATIVE <origin>? <np> or <np>",
+    "[which] [person]? [auxiliary]? [travels]? the? COMPARATIVE ones? <origin>? <np> or <np>",
     "that be [travels]? COMPARATIVE <origin>? <np> or <np>",
     "COMPARATIVE <origin>? <np> or <np>",
     cost=-0.5,
 )
 def _which_is_more(c: Context, word: Token, origin: Phrase | None, first: Phrase, second: Phrase) -> Claim:
     measure = ranking(word, origin).by
-    first, second = replace(first, determiner="the"), replace(second, determiner="the")
+    # "Which is closer, a cone or a barrier?" is about the closest of each.
+    best = Ranking(measure, "min" if word.value[1] == "<" else "max")
+    first, second = (
+        replace(phrase, determiner="the", ranking=best if phrase.determiner == "any" else phrase.ranking)
+        for phrase in (first, second)
+    )
     return choice(
         *[
             (one.text, claim(c, one, Predicate(p.Compare(measure, word.value[1], p.Of(other.one(), measure)))))
@@ -187,6 +204,13 @@ def _in_unit(number: p.Number, unit: str) -> p.Number:
 @rule("clause", "be|do <number> [is]? <exceeds> <number>", "<number> [is] <exceeds> <number>", cost=-0.1)
 def _two_numbers(c: Context, left: Quantity, comparison: p.Comparison, right: Quantity) -> Claim:
     return _of_numbers(lambda scope: p.Compare(left(scope), comparison, _in_unit(right(scope), unit_of(left(scope)))))
+
+
+rule("clause", "be the MEASURE of <np> <exceeds> that of <np>")(
+    lambda c, name, first, comparison, second: _two_numbers(
+        c, measured(c, name.value, first), comparison, measured(c, name.value, second)
+    )
+)
 
 
 @rule("clause", "be|do|have <number> be? TREND", "<number> be|have? TREND", cost=-0.1)

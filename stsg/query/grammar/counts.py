@@ -7,7 +7,7 @@ from stsg.query.grammar.claims import THIS_FRAME, members
 from stsg.query.grammar.comparisons import shared_modifiers
 from stsg.query.grammar.engine import Token, alias, rule
 from stsg.query.grammar.meanings import Context, Phrase, Predicate, Quantity
-from stsg.query.grammar.nouns import ANYTHING, extreme_of
+from stsg.query.grammar.nouns import ANYTHING, extreme_of, modified, quantified
 from stsg.query.grammar.predicates import both
 from stsg.query.grammar.scope import Scope, unreadable
 
@@ -22,7 +22,9 @@ alias("counted", "the|a? many of? all? of? the?", "count all? of? the?")
 )
 @rule("count", "<nominal> many|count", "there be? many <nominal>", "many <nominal> do? the? have", cost=0.1)
 def _count(c: Context, subject: Phrase, predicate: Predicate | None = None) -> Quantity:
-    seen = not c.kinds.isdisjoint(("appear", "see", "seeing"))
+    if subject.determiner == "no":
+        raise unreadable(f"“{subject.text or 'Nothing'}” cannot be counted.")
+    seen = not c.kinds.isdisjoint(("appear", "see", "seeing")) and c.scope.tense != "present"
     says = c.scope.in_scene + c.scope.total + seen
     # "How many cars appear in the scene?": now, or in all of it? Three such cues leave no doubt.
     whole = says == 3 or (c.scope.total and "appear" in c.kinds) or (says == 2 and c.either(False, True))
@@ -40,11 +42,14 @@ rule("count", "[counted] <nominal> <auxiliary_predicate> <exception>")(
 )
 
 
-@rule("count", "<nominal>", cost=0.45)
-def _total(c: Context, subject: Phrase) -> Quantity:
-    if not (subject.plural and (c.scope.total or c.scope.distinct)):
-        raise unreadable("Start with “how many”, with “any”, or with what you want to know.")
-    return _count(c, subject)
+rule("count", "<modifier> [counted] <nominal> <verb_phrase>?")(
+    lambda c, modifier, subject, predicate: _count(c, modified(c, subject, [modifier]), predicate)
+)
+
+
+rule("count", "[counted] QUANTIFIED <modifiers>?", "QUANTIFIED <modifiers>? count|many")(
+    lambda c, word, modifiers: _count(c, quantified(c, word, modifiers))
+)
 
 
 @rule("count", "[counted] kinds of <nominal> <verb_phrase>?", "[counted] <nominal>? kinds <verb_phrase>?")
@@ -79,7 +84,15 @@ def _extreme_count(c: Context, word: Token, subject: Phrase, predicate: Predicat
     return lambda scope: p.OverTime(extreme_of(word), in_frame, scope.period())
 
 
+def _at_most(c: Context, word: Token, subject: Phrase, predicate: Predicate | None) -> Quantity:
+    if word.text != "at most":
+        raise unreadable("Ask for the most or the fewest in one frame.")
+    return _extreme_count(c, Token("MOST", "max", word.text), subject, predicate)
+
+
+rule("count", "many <nominal> <verb_phrase>? BOUND")(lambda c, subject, said, word: _at_most(c, word, subject, said))
 rule("count", "many <nominal> <verb_phrase>? at|on EXTREME")(
     lambda c, subject, said, word: _extreme_count(c, word, subject, said)
 )
+rule("count", "BOUND many <nominal> <verb_phrase>?")(lambda c, word, subject, said: _at_most(c, word, subject, said))
 rule("count", "on EXTREME many <nominal> <verb_phrase>?")(_extreme_count)

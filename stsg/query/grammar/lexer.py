@@ -24,7 +24,7 @@ _WORD = re.compile(
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "¿": " "})
 _NOUN_KINDS = ("CLASS", "CLASSES")
 _ADJECTIVES = ("STATUS", "MOVE", "RIDER")
-_NEEDS_MERGING = frozenset(("NUM", "UNIT", "pad", "lead", "roughly", "exactly", ",", "ORDINAL"))
+_NEEDS_MERGING = frozenset(("NUM", "UNIT", "pad", "lead", "roughly", "exactly", ",", "+", "that_are", "ORDINAL"))
 
 
 class Lexicon:
@@ -139,12 +139,14 @@ def _refusal(tokens: list[Token], lexicon: Lexicon) -> Halt:
 
 def _unpadded(tokens: list[Token]) -> list[Token]:
     kept: list[Token] = []
+    while len(tokens) > 1 and tokens[-1].kind in ("pad", "lead", ",") and tokens[-1].text != "if":
+        tokens = tokens[:-1]
     for token, following in zip(tokens, [*tokens[1:], Token("", None, "")], strict=True):
         if token.kind == "lead" and kept and not (kept[-1].kind in ("or", "list") and token.text in ("if", "whether")):
             kept.append(token)  # No rule takes it, so the question abstains.
         elif token.kind == ",":
             # A comma is a word only in a list of classes, and before a tag question.
-            if kept and kept[-1].kind in _NOUN_KINDS and following.kind in _NOUN_KINDS or following.text == "right":
+            if (kept and kept[-1].kind in _NOUN_KINDS and following.kind in _NOUN_KINDS) or following.text == "right":
                 kept.append(token)
         elif token.kind in ("roughly", "exactly"):
             if following.kind in ("NUM", "a", "as"):
@@ -168,7 +170,15 @@ def _merged(tokens: list[Token]) -> list[Token]:
             merged[-1] = Token("SECONDS" if base == "s" else "QUANTITY", (amount, base, factor), text)
         elif token.kind == "SUPERLATIVE" and last.text in ORDINALS:
             merged[-1] = Token("SUPERLATIVE", (*token.value, ORDINALS[last.text]), text)
-        elif token.text == "one" and last.kind == "SUPERLATIVE":
+        elif token.kind == "+" and last.kind not in ("NUM", "QUANTITY"):
+            merged.append(Token("and", None, "+"))
+        elif token.kind == "UNIT" and last.kind == "+" and len(merged) > 1 and merged[-2].kind == "NUM":
+            merged[-2:] = [*_merged([merged[-2], token]), last]
+        elif token.kind == "that_are" and not merged:
+            merged += [Token("which", None, "which"), Token("be", None, "are")]
+        elif token.text == "separate" and last.kind == "UNIT":
+            merged.append(Token("separate", None, token.text))
+        elif token.text == "one" and last.kind in ("SUPERLATIVE", "COMPARATIVE", "STATUS", "MOVE"):
             merged.append(Token("ones", None, "one"))
         else:
             merged.append(token)

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from stsg.query import program as p
-from stsg.query.grammar.claims import members
+from stsg.query.grammar.claims import claim, members, yes_or_which
 from stsg.query.grammar.engine import Token, alias, rule
 from stsg.query.grammar.meanings import Context, Phrase, Predicate, Question
 from stsg.query.grammar.nouns import ANYTHING, modified, ranking
@@ -24,7 +24,7 @@ def _look_up(trait: Any, subject: Phrase, to: Phrase | None = None) -> Question:
             objects, span = members(subject, None, scope)
             return p.Lookup(trait, objects, span=span)
         span = scope.plain_frames(
-            whole_by_default=bool(subject.happenings or subject.ranking and subject.ranking.is_over_time)
+            whole_by_default=bool(subject.happenings or (subject.ranking and subject.ranking.is_over_time))
         )
         over_time = span is not None
         objects = subject.select(over_time=over_time) if subject.plural else subject.one(over_time=over_time)
@@ -68,11 +68,23 @@ def _which(c: Context, subject: Phrase, predicate: Predicate | None, trait: Any 
     return lambda scope: ranked(replace(scope, span=scope.frames(whole_by_default=True)) if "get" in c.kinds else scope)
 
 
-rule("question", "which|what <verb_phrase>", cost=0.1)(lambda c, predicate: _which(c, ANYTHING, predicate))
+rule("question", "among|of all? the? <nominal> which|what <verb_phrase>")(_which)
+rule("question", "which|what <nominal> be <np> SUPERLATIVE to|from")(
+    lambda c, subject, origin, word: _which(c, subject, Predicate(ranking=ranking(word, origin)))
+)
+rule("question", "which|what <verb_phrase>", "what be it? that|the be? <place>", cost=0.1)(
+    lambda c, predicate: _which(c, ANYTHING, predicate)
+)
 rule("question", "which|what kinds of <nominal> <verb_phrase>?", "which|what <nominal> kinds <verb_phrase>?")(
     lambda c, subject, predicate: _which(c, subject, predicate, "class")
 )
 rule("question", "which|what kinds <verb_phrase>")(lambda c, predicate: _which(c, ANYTHING, predicate, "class"))
+
+
+def _doing_which(c: Context, subject: Phrase, predicate: Predicate) -> Question:
+    if not predicate.options:
+        raise unreadable("Ask one question at a time.")
+    return yes_or_which(c, claim(c, subject, predicate))
 
 
 def _class_word(trait: Token) -> str:
@@ -111,6 +123,7 @@ def _check_kind(trait: Token, kind: Phrase) -> None:
     "in|to? what|which TRAIT be|do <np> be|have? in? <origin>?",
     "in? what|which TRAIT <np> be|have in? <origin>?",
     "what|which TRAIT have <np> <origin>?",
+    "what|which TRAIT do <np> belong <origin>?",
     "[what_is]? the? [object_word] TRAIT of <np> <origin>?",
 )
 def _trait_of(c: Context, trait: Token, subject: Phrase, to: Phrase | None = None) -> Question:
@@ -119,6 +132,16 @@ def _trait_of(c: Context, trait: Token, subject: Phrase, to: Phrase | None = Non
     return _look_up(trait.value, subject, to)
 
 
+@rule(
+    "question", "in? [which] TRAIT [from_ego]? [exists] the? MOST <nominal>", "in [which] TRAIT be the? MOST <nominal>"
+)
+def _holds_most(c: Context, trait: Token, word: Token, subject: Phrase) -> Question:
+    if word.value != "max":
+        raise unreadable("Ask which has the most: one with none would not be among the candidates.")
+    return _commonest(c, trait, subject, None, None)
+
+
+alias("from_ego", "of|from|to|relative|around ego")
 alias("object_word", "CLASS")
 rule("question", "[what_is]? <owner> TRAIT <origin>?", "<np> be in what|which TRAIT <origin>?")(
     lambda c, subject, trait, to: _trait_of(c, trait, subject, to)
@@ -132,13 +155,17 @@ rule("question", "in? what|which TRAIT <origin> be <np> in?", "[what_is]? the? T
 rule("question", "what be|'s? <np> be? doing|up_to", "<np> be? doing what")(
     lambda c, subject: _look_up("status", subject)
 )
+rule("question", "classify <np>")(lambda c, subject: _look_up("class", subject))
+rule("question", "what be|'s? <np> doing|up_to <verb_led>", cost=-0.1)(
+    lambda c, subject, options: _doing_which(c, subject, options)
+)
 rule("question", "what do <np> be doing")(lambda c, subject: _look_up("status", subject))
 rule(
     "question",
     "where [auxiliary]? <np> be? at? <origin>?",
     "which|what way be <np> <origin>?",
     "<np> be? where <origin>?",
-    "where can|do ego list|see <np> <origin>?",
+    "where seeing <np> <origin>?",
 )(lambda c, subject, to: _look_up("direction", subject, to))
 rule("question", "where <origin> be <np>", "<origin> where be <np>")(
     lambda c, to, subject: _look_up("direction", subject, to)
@@ -147,7 +174,8 @@ rule("question", "on|to? which|what side <origin>? be <np> on?")(lambda c, to, s
 
 
 @rule("question", "[what_is]? the? commonest TRAIT? of? <nominal>? TRAIT? <verb_phrase>?")
-@rule("question", "[which] TRAIT? of? <nominal>? TRAIT? be|appear|have the? commonest <place>?", cost=-0.1)
+@rule("question", "[what_is]? the? commonest TRAIT? <noun>? TRAIT? <place>")
+@rule("question", "[which] TRAIT? of? <nominal>? TRAIT? be|appear|have? the? commonest <place>?", cost=-0.1)
 def _commonest(
     c: Context, before: Token | None, subject: Phrase | None, after: Token | None, rest: Predicate | None
 ) -> Question:

@@ -35,6 +35,8 @@ class Predicate(Struct, frozen=True, gc=False):
     # The words that answer an either-or question, and that question's options.
     text: str = ""
     options: tuple["Predicate", ...] = ()
+    # "On the left and the right": a count covers either, but "are there any" needs each.
+    each: tuple["Predicate", ...] = ()
     ranking: Ranking | None = None
     # "Turns left" tells of the whole scene, where "is turning left" tells of this frame.
     happening: bool = False
@@ -61,6 +63,7 @@ class Phrase(Struct, frozen=True, gc=False):
     bound: tuple[tuple[p.Comparison, float], ...] = ()
     # "Cars and trucks" exist only if both do.
     each_noun: bool = False
+    each_place: tuple[Predicate, ...] = ()
     text: str = ""
     literal_statuses: bool = False
 

@@ -32,7 +32,7 @@ def described(c: Context, adjective: Predicate, phrase: Phrase) -> Phrase:
 
 rule("adjective", "STATUS|MOVE|RIDER")(lambda c, word: Predicate(word.value, word.text))
 rule("adjective", "not STATUS|MOVE")(lambda c, word: Predicate(p.Not(word.value), f"not {word.text}"))
-rule("adjective", "STATUS|MOVE or STATUS|MOVE")(
+rule("adjective", "STATUS|MOVE or|and STATUS|MOVE")(
     lambda c, a, b: Predicate(p.Or((a.value, b.value)), f"{a.text}/{b.text}")
 )
 rule("adjective", "DIR", cost=1.5)(lambda c, word: Predicate(p.InDirection(word.value), word.text))
@@ -41,8 +41,16 @@ rule("adjective", "EVENT", cost=1)(lambda c, word: Predicate(p.Event(word.value[
 rule("noun", "CLASS|CLASSES RIDER", cost=-0.01)(
     lambda c, word, rider: replace(described(c, Predicate(rider.value), _noun(c, word)), text=word.text)
 )
+rule("noun", "CLASS CLASS|CLASSES", cost=0.6)(lambda c, word, generic: _instances(c, word, generic))
 alias("noun", "visible|appear|individual <noun>", cost=0.1)
 alias("head", "<noun>")
+
+
+def _instances(c: Context, word: Token, generic: Token) -> Phrase:
+    """ "Barrier instances" are barriers, but a "bus trailer" is neither a bus nor any trailer."""
+    if generic.value != Noun(()) or generic.text.startswith(("any", "some")):
+        raise unreadable(f"“{word.text} {generic.text}” is not a class.")
+    return replace(_noun(c, word), plural=generic.kind == "CLASSES")
 
 
 def closing(word: Token, to: p.Objects = p.EGO) -> Predicate:
@@ -79,6 +87,8 @@ def modified(c: Context, phrase: Phrase, modifiers: list[Predicate] | None) -> P
             if phrase.ranking is not None:
                 raise unreadable("A phrase can rank its objects in only one way.")
             phrase = replace(phrase, ranking=modifier.ranking)
+        if modifier.each:
+            phrase = replace(phrase, each_place=modifier.each)
         if modifier.condition is not None and modifier.happening:
             phrase = replace(phrase, happenings=(*phrase.happenings, modifier.condition))
         elif modifier.condition is not None:
@@ -145,6 +155,8 @@ alias("modifier", "that|which be|do? <relative_clause>", "that|which 's <relativ
 rule("modifier", "that? seeing", cost=1)(lambda c: Predicate())
 alias("modifier", "<exception>", cost=1)
 alias("modifier", "that|that_are be? <of_class>", cost=1.2)
+# In "anything other than cars ahead", it is the thing that is ahead.
+rule("exception", "besides a|any|the? <head>", cost=-0.5)(lambda c, other: Predicate(p.OtherThan(other.select())))
 rule("exception", "besides <np>")(lambda c, other: Predicate(p.OtherThan(replace(other, each_noun=False).reference())))
 alias("relative_clause", "<predicate>")
 
@@ -162,7 +174,7 @@ def how_often(word: str | None, condition: p.Condition, span: p.Span) -> p.Condi
 # Noun phrases: a nominal with its determiner
 
 
-@rule("np", "the|that <nominal>")
+@rule("np", "the|that only? <nominal>")
 def _definite(c: Context, phrase: Phrase) -> Phrase:
     c.antecedent = phrase = replace(phrase, determiner="the")
     return phrase
@@ -184,6 +196,7 @@ rule("np", "it|they")(lambda c: c.it())
 rule("determiner", "a|any|either", "any of the?", "either a|any")(lambda c: "any")
 rule("determiner", "all", "all of? the", "all of", "both the?")(lambda c: "all")
 rule("determiner", "MOST of? the?")(lambda c, word: "most" if word.value == "max" else _no_least())
+rule("determiner", "the|a? majority of the?")(lambda c: "most")
 rule("determiner", "no", "not a|any", "no|neither of the?", "neither a?")(lambda c: "no")
 
 
@@ -192,7 +205,7 @@ def _no_least() -> str:
 
 
 @rule("np", "QUANTIFIED <modifiers>?")
-def _quantified(c: Context, word: Token, modifiers: list[Predicate] | None) -> Phrase:
+def quantified(c: Context, word: Token, modifiers: list[Predicate] | None) -> Phrase:
     return modified(c, Phrase((Noun(word.value[1]),), determiner=word.value[0]), modifiers)
 
 
@@ -214,7 +227,10 @@ rule("comparison", "BOUND", "MORE than")(lambda c, word: word.value)
 rule("comparison", "over")(lambda c: ">")
 rule("comparison", "no|not MORE than")(lambda c, word: _OPPOSITE[word.value])
 rule("how_many", "<comparison> NUM")(lambda c, comparison, number: ((comparison, number.value),))
-rule("how_many", "NUM OR_MORE")(lambda c, number, word: ((word.value, number.value),))
+rule("or_more", "or MORE|BOUND")(lambda c, word: f"{word.value[0]}=")
+rule("or_more", "or COMPARATIVE")(lambda c, word: f"{word.value[1]}=")
+rule("or_more", "or over", "+")(lambda c: ">=")
+rule("how_many", "NUM <or_more>")(lambda c, number, comparison: ((comparison, number.value),))
 rule("how_many", "exactly|only NUM")(lambda c, number: (("==", number.value),))
 rule("how_many", "NUM")(lambda c, number: ((c.either(">=", "==") if number.value else "==", number.value),))
 rule("how_many", "several")(lambda c: ((">=", 2.0),))

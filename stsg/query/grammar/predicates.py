@@ -26,6 +26,7 @@ class Bearing(NamedTuple):
 # Directions
 
 alias("sector", "side", "TRAIT")
+alias("direction", "in the [sector] <direction>", cost=0.1)
 rule("origin", "of|from|to|relative <np>")(lambda c, phrase: phrase)
 rule("bearing", "away? =to|toward|on|at|in|from? the? DIR|BEHIND [sector]?")(
     lambda c, preposition, word: Bearing(
@@ -66,7 +67,7 @@ def _range(quantity: Token, *bound: tuple[p.Comparison, float]) -> Range:
 
 
 rule("range", "<comparison> a? QUANTITY")(lambda c, comparison, q: _range(q, (comparison, q.value[0])))
-rule("range", "QUANTITY OR_MORE")(lambda c, q, word: _range(q, (word.value, q.value[0])))
+rule("range", "QUANTITY away? <or_more>")(lambda c, q, comparison: _range(q, (comparison, q.value[0])))
 alias("radius", "radius", "MEASURE")
 rule("range", "within|in a|the? QUANTITY [radius]", "within|in a|the? radius of QUANTITY", "within|in|up_to QUANTITY")(
     lambda c, q: _range(q, ("<=", q.value[0]))
@@ -139,7 +140,7 @@ def _than_quantity(
 @rule("measure", "COMPARATIVE <origin>? than <np> be|do?")
 def _than_object(c: Context, word: Token, origin: Phrase | None, other: Phrase) -> Predicate:
     measure, comparison = ranking(word, origin).by, word.value[1]
-    if other.is_single or other.determiner == "bare" and not other.plural:
+    if other.is_single or (other.determiner == "bare" and not other.plural):
         return Predicate(p.Compare(measure, comparison, p.Of(other.one(), measure)), word.text)
     if other.determiner not in ("all", "any", "the"):
         raise unreadable(f"“{word.text} than” needs one object, or all of a kind.")
@@ -150,10 +151,14 @@ def _than_object(c: Context, word: Token, origin: Phrase | None, other: Phrase) 
 
 @rule("measure", "COMPARATIVE <origin>? than MOMENT")
 def _than_then(c: Context, word: Token, origin: Phrase | None, moment: Token) -> Predicate:
-    if c.scope.moment is not None and moment.value.base == "now":
-        raise unreadable("Ask it the other way round: how things are now, compared with then.")
-    measure = ranking(word, origin).by
-    return Predicate(p.Compare(measure, word.value[1], p.OverTime("mean", measure, p.Span(moment.value, moment.value))))
+    return Predicate(than_then(c, ranking(word, origin).by, word.value[1], moment))
+
+
+def than_then(c: Context, number: p.Number, comparison: p.Comparison, moment: Token) -> p.Condition:
+    """Both moments count from the question's frame, so the scope's own moment is used up here."""
+    here, c.scope.moment = c.scope.moment or p.NOW, None
+    first, second = (p.OverTime("mean", number, p.Span(when, when)) for when in (here, moment.value))
+    return p.Compare(first, comparison, second)
 
 
 @rule("measure", "COMPARATIVE <origin>? or COMPARATIVE <origin>? than <np>")
@@ -177,10 +182,12 @@ rule("place", "away the road")(lambda c: Predicate(p.Not(p.OnMap("road"))))
 
 @rule("simple", "in|of|with|have? the same TRAIT as <np> be|do?")
 @rule("modifier", "in|of|with the same TRAIT as <np> be|do?", cost=1.1)
+@rule("transitive", "same_as the|a|its|their? same? TRAIT of|with|as <np>")
 def _same_as(c: Context, trait: Token, other: Phrase) -> Predicate:
     return Predicate(p.SameAs(trait.value, other.reference()))
 
 
+rule("transitive", "same_as <owner> TRAIT")(lambda c, other, trait: _same_as(c, trait, other))
 rule("transitive", "doing the same CLASS? as <np>")(
     lambda c, _, other: Predicate(p.SameAs("status", other.reference()))
 )
@@ -209,6 +216,10 @@ def _so_far_that_way(c: Context, limits: Range, direction: Predicate) -> Predica
 
 rule("place", "<direction> <range> away?", cost=0.3)(lambda c, way, limits: _so_far_that_way(c, limits, way))
 rule("place", "<direction> <measure>", cost=0.5)(lambda c, first, second: both(c, first, second))
+rule("place", "on|to|at|in both <direction> and <direction>")(lambda c, first, second: both(c, first, second))
+rule("place", "on|to both side of? ego?")(
+    lambda c: both(c, Predicate(p.InDirection("left")), Predicate(p.InDirection("right")))
+)
 rule("places", "both? <place> and <place>", "both? <place> and <places>", cost=0.1)(lambda c, a, b: both(c, a, b))
 rule("places", "either? <place> or <place>", cost=0.1)(lambda c, first, second: either(c, first, second))
 
@@ -275,6 +286,11 @@ def both(c: Context, first: Predicate, second: Predicate) -> Predicate:
         for corner in (f"{a.direction} {b.direction}", f"{b.direction} {a.direction}"):
             if corner in p.SECTORS_OF:
                 return Predicate(replace(a, direction=corner), corner)
+    if type(a) is p.InDirection and type(b) is p.InDirection and not c.literal_statuses:
+        # Nothing is both to the left and to the right, so "cars to the left and right" are the cars on either side.
+        shared = replace(a, of=b.of) if first.maybe_heading else a
+        if shared.of == b.of and set(p.SECTORS_OF[a.direction]).isdisjoint(p.SECTORS_OF[b.direction]):
+            return Predicate(p.Or((shared, b)), each=(Predicate(shared), second))
     if first.happening and second.happening and not c.searching:
         a, b = p.Ever(a, c.whole_span()), p.Ever(b, c.whole_span())
     return Predicate(p.And((a, b)), happening=first.happening or second.happening)

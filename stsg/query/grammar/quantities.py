@@ -76,6 +76,7 @@ def _subject_and_measure(
 alias("extreme", "EXTREME|SUPERLATIVE")
 alias("of_object", "of|for|to|from|with|among|by|over <np>", "get|appear by|for|to <np>", "get|appear of <np>")
 rule("reached", "that? <np> do|have? [reaches] away? <origin>?")(lambda c, subject, to: (subject, to))
+rule("reached", "at which <np> be appear|visible")(lambda c, subject: (subject, None))
 alias("reaches", "get|go|be|have", "[travels]")
 
 
@@ -102,10 +103,7 @@ rule("quantity", "the? EXTREME <np> to? <np> MEASURE", cost=0.1)(
     lambda c, word, a, b, name: _named(c, word, name, a, b)
 )
 rule("quantity", "the? <np> to <np> MEASURE", cost=0.3)(lambda c, a, b, name: _named(c, None, name, a, b))
-rule("quantity", "the? <extreme>? MEASURE <np>", cost=0.4)(_named)
-rule("quantity", "the? <extreme> MEASURE <reached>")(
-    lambda c, word, name, who: measured(c, name.value, *who, extreme_of(word), ever=True)
-)
+rule("quantity", "the? <extreme>? MEASURE <np> <distance_from>?", cost=0.4)(_named)
 rule("quantity", "the? SUPERLATIVE <reached>")(
     lambda c, word, who: measured(c, word.value[0], *who, word.value[1], ever=True)
 )
@@ -113,6 +111,8 @@ rule("quantity", "the? SUPERLATIVE <reached>")(
 
 @rule("quantity", "the? <extreme>? MEASURE", cost=0.5)
 def _unowned(c: Context, word: Token | None, name: Token) -> Quantity:
+    if name.value == "length" and word is None and (c.scope.in_scene or c.scope.span):
+        return lambda scope: p.Timing("duration", span=scope.period())
     if name.value in ("speed", "acceleration"):
         return _named(c, word, name, EGO_PHRASE)
     if word is None or name.value not in p.RELATIVE_MEASURES:
@@ -161,17 +161,25 @@ def _how(c: Context, how: How, before: Phrase | None, subject: Phrase, after: Ph
 
 @rule(
     "question",
-    "<how> be? it? to <np>",
-    "<how> be it from <np> to <np>",
+    "<how> be? it? be? to <np>",
+    "<how> be? it be? from <np> to <np>",
     "<how> apart be? <np> and <np>",
     "<how> be <np> and <np> apart",
     "<how> be? there|it? between <np> and <np>",
     "<how> separate <np> and|from <np>",
+    cost=-0.05,
 )
 def _how_between(c: Context, how: How, first: Phrase, second: Phrase | None = None) -> Quantity:
     return measured(c, how[0], first, second)
 
 
+@rule("quantity", "the? <extreme> MEASURE <reached>")
+@rule("question", "what <extreme> MEASURE be|do <reached>", "what <extreme> MEASURE be get by <reached_by>")
+def _what_extreme(c: Context, word: Token, name: Token, who: tuple[Phrase, Phrase | None]) -> Quantity:
+    return measured(c, name.value, *who, extreme_of(word), ever=True)
+
+
+rule("reached_by", "<np>")(lambda c, subject: (subject, None))
 rule("question", "<np> be? <how>")(lambda c, subject, how: measured(c, how[0], subject))
 rule("question", "<how> [auxiliary]? <np> [goes]? on|at EXTREME")(
     lambda c, how, who, word: measured(c, how[0], who, None, word.value)
@@ -205,10 +213,16 @@ def _how_far_that_way(c: Context, direction: Predicate, subject: Phrase) -> Quan
     return measured(c, "distance", modified(c, subject, [direction]), origin)
 
 
-rule("question", "how_long be? <np> be?", cost=0.2)(lambda c, subject: measured(c, "length", subject))
+rule("question", "how_long be <np>", "how_long <np> be?", cost=-0.1)(lambda c, subject: _how_long(c, subject))
 rule(
     "question", "how_long until|before ego get|collide with? <np>", "how_long until|before <np> get|collide with? ego"
 )(lambda c, subject: measured(c, "time to collision", subject))
+
+
+def _how_long(c: Context, subject: Phrase) -> Quantity:
+    if c.scope.in_scene or c.scope.span:
+        return lambda scope: p.Timing("duration", p.Exists(subject.reference()), scope.period())
+    return measured(c, "length", subject)
 
 
 @rule("question", "<how> be <np> CLOSING to|on? <np>?", cost=-0.1)
@@ -216,6 +230,14 @@ def _how_fast_closing(c: Context, how: How, subject: Phrase, word: Token, to: Ph
     if how[0] != "speed" or word.value < 0:
         raise unreadable("Ask for the closing speed, which is negative for something that moves away.")
     return measured(c, "closing speed", subject, to)
+
+
+@rule("question", "EXTREME? <np> UNIT", cost=0.05)
+def _in_bare_unit(c: Context, word: Token | None, subject: Phrase, unit: Token) -> Quantity:
+    """ "Nearest car kph"."""
+    if unit.value in ("s", "min"):
+        raise unreadable("Say what you want to know: how far, how fast or for how long.")
+    return measured(c, _how_many_units(c, unit)[0], subject, None, word.value if word else None)
 
 
 # Distance travelled

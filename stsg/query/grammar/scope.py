@@ -13,11 +13,11 @@ _NEXT, _PREVIOUS = p.Moment(frames=1), p.Moment(frames=-1)
 _FUTURE = p.Span(_NEXT)
 # No time phrase can do without one of these kinds.
 _CUES = frozenset(
-    "now frame scene clip HOW_OFTEN throughout distinct total at_once so_far earlier later start end initially "
-    "SECONDS UNIT t".split()
+    ["now", "frame", "scene", "clip", "HOW_OFTEN", "throughout", "distinct", "total", "at_once", "so_far", "earlier", "later", "start", "end", "initially", "SECONDS", "UNIT", "t", "yes_or_no"]
 )
+_NAMES_MEASURE = frozenset(("MEASURE", "HOW", "how_far", "how_long", "path_length", "closest_approach"))
 _ASKS_ABOUT_TIME = frozenset(
-    "first last when while what_time how_long how_often frame before after until since".split()
+    ["first", "last", "when", "while", "what_time", "how_long", "how_often", "frame", "before", "after", "until", "since"]
 )
 
 
@@ -34,8 +34,11 @@ class Scope(Struct):
     now: bool = False
     # "In the scene" alone is this frame; beside a word such as "distinct" or "maximum" it is all of them.
     in_scene: bool = False
+    # "During the whole scene": of one object's state, this means always.
+    entire: bool = False
     distinct: bool = False
     total: bool = False
+    yes_or_no: bool = False
     at_once: bool = False
     tense: str | None = None
     unit: p.Unit | None = None
@@ -77,7 +80,7 @@ class Scope(Struct):
 def lift_scope(tokens: list[Token]) -> tuple[Scope, list[Token]]:
     scope = Scope()
     for token in tokens:
-        if token.value is not None and token.kind in ("be", "do"):
+        if token.value is not None and token.kind in ("be", "do", "seeing"):
             if token.value == "stays":
                 scope.how_often = "throughout"
             elif scope.tense != "future":
@@ -94,7 +97,12 @@ def lift_scope(tokens: list[Token]) -> tuple[Scope, list[Token]]:
             else:
                 rest.append(tokens[position])
             position += length
-    if len(rest) > 1 and rest[-1].kind == "UNIT" and scope.unit is None:
+    if (
+        len(rest) > 1
+        and rest[-1].kind == "UNIT"
+        and scope.unit is None
+        and not _NAMES_MEASURE.isdisjoint([t.kind for t in rest])
+    ):
         scope.unit, rest = rest[-1].value, rest[:-1]
     scope.asks_about_time = not _ASKS_ABOUT_TIME.isdisjoint([token.kind for token in rest])
     if scope.moment is not None and (scope.now or scope.how_often or scope.span):
@@ -149,7 +157,6 @@ def _says(symbol: str, value: Any, *patterns: str) -> None:
 
 
 alias("recording", "the? whole? scene|clip", "the whole? time")
-rule("recording", "the|my whole? MOVE")(lambda scope, verb: True)
 alias("of_recording", "of|in|into <recording>")
 
 rule("amount", "SECONDS")(lambda scope, seconds: (0, seconds.value[0]))
@@ -189,7 +196,8 @@ rule("time", "in <amount>", "in <amount> time", "in <amount> from now")(
 _says("time", {"moment": p.START}, "initially")
 _says("time", {"now": True}, "now", "in the? frame")
 
-_says("span", p.WHOLE_SCENE, "during|over|in|for|of? the? whole scene|clip", "during|over|in|for|of? the clip")
+_says("span", p.WHOLE_SCENE, "in|of the? whole scene|clip", "during|over|in|for|of? the clip")
+_says("time", {"span": p.WHOLE_SCENE, "entire": True}, "during|over? the? whole scene|clip")
 _says(
     "span",
     p.WHOLE_SCENE,
@@ -199,7 +207,6 @@ _says(
     "during|over all of? the? frame",
     "over time",
 )
-rule("span", "during|over|in|on|for the|my whole? MOVE")(lambda scope, verb: p.WHOLE_SCENE)
 _says("span", p.Span(last=p.NOW), "so_far", "since the start")
 _says("span", p.Span(last=_PREVIOUS), "earlier")
 _says("span", _FUTURE, "later", "from now on")
@@ -244,9 +251,10 @@ def _one_second(scope: Scope, which: Token, unit: Token) -> p.Span:
 rule("time", "<span>")(lambda scope, span: {"span": span})
 rule("time", "HOW_OFTEN")(lambda scope, word: {"how_often": word.value})
 rule("time", "throughout <recording>?")(lambda scope, _: {"how_often": "throughout"})
-_says("time", {"how_often": "throughout"}, "for the whole scene|clip")
-_says("time", {"how_often": "ever"}, "in|at any frame")
+_says("time", {"how_often": "throughout"}, "for the? whole scene|clip")
+_says("time", {"how_often": "ever"}, "in|at? any frame")
 _says("time", {"in_scene": True}, "in|of? the scene", "in scene", "scene")
+_says("time", {"yes_or_no": True}, "yes_or_no")
 _says("time", {"distinct": True}, "distinct")
 _says("time", {"total": True}, "total")
 _says("time", {"at_once": True}, "at_once")

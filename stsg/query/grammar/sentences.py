@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from stsg.query import program as p
-from stsg.query.grammar.claims import Claim
+from stsg.query.grammar.claims import Claim, yes_or_which
 from stsg.query.grammar.engine import Token, alias, rule
 from stsg.query.grammar.meanings import Context, Phrase, Question
 from stsg.query.grammar.scope import Scope, unreadable
@@ -12,18 +12,13 @@ from stsg.query.grammar.times import FrameWhere
 alias("question", "[what_is]? <number>")
 alias("sentence", "and? <question>")
 alias("sentence", "list <question>", "that <question>", cost=0.5)
-
-
-@rule("question", "<claim>", cost=0.2)
-def _yes_or_no(c: Context, said: Claim) -> Question:
-    if not said.options:
-        return said.under
-    return lambda scope: p.Choose(tuple(p.Option(answer, option.under(scope)) for answer, option in said.options))
+rule("question", "<claim>", cost=0.2)(yes_or_which)
 
 
 @rule("introduction", "there be <np>", "[ego_sees] <np>")
+@rule("introduction", "list? <np>", cost=3)
 def _introduce(c: Context, subject: Phrase) -> None:
-    if subject.plural or subject.determiner not in ("any", "the"):
+    if subject.plural or subject.determiner not in ("any", "the", "bare"):
         raise unreadable("“There is …” must introduce one object.")
     c.introduced = replace(subject, determiner="the")
 

@@ -101,6 +101,10 @@ rule("question", "what_time <frame_where>")(
 rule("question", "how_long be? it? until|before <frame_where>", cost=0.1)(
     lambda c, frame: lambda scope: p.SecondsBetween(p.NOW, p.Moment(frame(scope.during(first=p.NOW))))
 )
+rule("question", "how_long ago <frame_where>")(
+    lambda c, frame: lambda scope: p.SecondsBetween(p.Moment(frame(scope.during(last=p.NOW))), p.NOW)
+)
+rule("question", "what_time be it", "[what_is] the time")(lambda c: lambda scope: p.SecondsBetween(p.START, p.NOW))
 rule("question", "[which] frame be the|it?", "[which] frame be ego in|at|on", "[what_is] the frame")(
     lambda c: lambda scope: p.Timing("first frame", span=p.Span(p.NOW, p.NOW))
 )
@@ -108,18 +112,24 @@ rule("question", "[which] frame be the|it?", "[which] frame be ego in|at|on", "[
 # Which came first
 
 
+rule("first_one", "the first <nominal>")(lambda c, subject: replace(subject, determiner="any"))
+
+
 def _first_seen(c: Context, subject: Phrase, predicate: Predicate | None) -> p.Timing:
     return p.Timing("first frame", claim(c, subject, predicate).in_frame)
 
 
+@rule("clause", "[auxiliary] <first_one> <predicate> =before|after <first_one> do?", cost=-0.1)
 @rule("clause", "[auxiliary] <np> first? <predicate> =before|after <np> do?", cost=-0.1)
 def _happens_before(c: Context, first: Phrase, predicate: Predicate, word: Token, second: Phrase) -> Claim:
     frames = [_first_seen(c, phrase, predicate) for phrase in (first, second)]
     earlier = p.Compare(frames[0], "<" if word.kind == "before" else ">", frames[1])
+    if c.scope.plain_frames() not in (None, p.WHOLE_SCENE):
+        raise unreadable("Which came first is asked of the whole scene.")
     return Claim(earlier, lambda scope: earlier)
 
 
-@rule("clause", "[which] [auxiliary]? <predicate> first <np> or <np>", cost=-0.5)
+@rule("clause", "[which] <verb_phrase> first <np> or <np>", "[which] <predicate> first <np> or <np>", cost=-0.5)
 def _which_first(c: Context, predicate: Predicate, first: Phrase, second: Phrase) -> Claim:
     before = Token("before", None, "")
     return choice(
@@ -135,9 +145,19 @@ def _timed(what: Literal["frame count", "duration", "occasions"], said: Claim | 
 
 
 alias("frames_counted", "in|for|during? the? many frame", "count the? frame", "the? frame count")
-rule("question", "how_long <claim> for?", "[what_is]? the? duration|time for|during? which|that? <claim>")(
-    lambda c, said: _timed("duration", said)
-)
+
+
+@rule("question", "how_long <claim> for?", "[what_is]? the? duration|time for|during? which|that? <claim>")
+def _how_long(c: Context, said: Claim) -> Quantity:
+    if "have" in c.kinds and c.scope.span is None:
+        c.scope.span = c.either(p.Span(last=p.NOW), p.WHOLE_SCENE)
+    return _timed("duration", said)
+
+
+rule("question", "UNIT that|for? <claim>")(lambda c, unit, said: _for_seconds(c, unit, said))
+rule("question", "<claim> for? how_long")(lambda c, said: _timed("duration", said))
+rule("question", "<claim> [frames_counted]")(lambda c, said: _timed("frame count", said))
+rule("question", "frame <claim> many|count")(lambda c, said: _timed("frame count", said))
 rule("question", "how_long do? <np> spend <predicate>")(lambda c, who, said: _timed("duration", claim(c, who, said)))
 rule("question", "[what_is]? [frames_counted] be? there? [in_which]? <claim> in|for?")(
     lambda c, said: _timed("frame count", said)
@@ -145,6 +165,11 @@ rule("question", "[what_is]? [frames_counted] be? there? [in_which]? <claim> in|
 rule("question", "[what_is]? [frames_counted] that? with|list <np>", "frame with <np> many|count?")(
     lambda c, subject: _timed("frame count", claim(c, subject, existential=True))
 )
+
+
+def _for_seconds(c: Context, unit: Token, said: Claim) -> Quantity:
+    c.scope.unit = unit.value
+    return _timed("duration", said)
 
 
 @rule("question", "how_often <claim>")

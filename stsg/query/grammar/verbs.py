@@ -18,6 +18,7 @@ alias(
     "verb", "<status>", "in|with|have a|the? <status> [status_word]", "in|with|have a|the? [status_word] of? <status>"
 )
 alias("verb", "appear as <status>", "whose [status_word] be <status>", cost=-0.1)
+rule("verb", "in|with|have a|the? [status_word] besides <status>")(negation)
 rule("status", "STATUS|MOVE|RIDER")(lambda c, word: Predicate(word.value, word.text))
 rule("verb", "still", cost=0.5)(lambda c: Predicate(p.Not(MOVING), "still"))
 rule("verb", "with_or_without")(

@@ -15,22 +15,23 @@ class Noun(NamedTuple):
 
 MOVING, RIDDEN, UNRIDDEN = p.HasStatus("moving"), p.HasStatus("with rider"), p.HasStatus("without rider")
 WALKING = p.And((p.IsClass(("pedestrian",)), MOVING))
+_CYCLIST, _MOTORCYCLIST = Noun(("bicycle",), (RIDDEN,)), Noun(("motorcycle",), (RIDDEN,))
 
 # Singular spellings; the plurals are derived.
 NOUNS: list[tuple[Noun, str]] = [
-    (Noun(()), "thing, object, item, obstacle, entity, annotation, detection, box, bounding box, track, instance"),
+    (Noun(()), "thing, object, obj, item, obstacle, entity, annotation, detection, box, bounding box, track, instance"),
     (Noun(("car",)), "car, automobile, auto, passenger car"),
     (Noun(("truck",)), "truck, lorry"),
     (Noun(("bus",)), "bus, coach"),
     (Noun(("trailer",)), "trailer"),
     (Noun(("construction vehicle",)), "construction vehicle, construction machine, work vehicle"),
-    (Noun(("pedestrian",)), "pedestrian, person, ped, human, walker, person on foot, human being"),
-    (Noun(("motorcycle",)), "motorcycle, motorbike, motor bike, motor cycle, moto"),
+    (Noun(("pedestrian",)), "pedestrian, person, ped, human, walker, human being"),
+    (Noun(("motorcycle",)), "motorcycle, motorbike, mbike, motor bike, motor cycle, moto"),
     (Noun(("bicycle",)), "bicycle, bike, pushbike, push bike"),
     (Noun(("traffic cone",)), "traffic cone, cone, trafficcone, pylon, road cone, safety cone"),
     (Noun(("barrier",)), "barrier, barricade, road barrier, traffic barrier"),
-    (Noun(("bicycle",), (RIDDEN,)), "cyclist, bicyclist, bike rider, bicycle rider"),
-    (Noun(("motorcycle",), (RIDDEN,)), "motorcyclist, motorcycle rider, motorbike rider"),
+    (_CYCLIST, "cyclist, bicyclist, bike rider, bicycle rider"),
+    (_MOTORCYCLIST, "motorcyclist, motorcycle rider, motorbike rider"),
     (Noun(CYCLES, (RIDDEN,)), "rider"),
     (Noun(CYCLES), "two wheeler, cycle, two wheeled vehicle"),
     (Noun(VEHICLES), "vehicle, veh"),
@@ -54,7 +55,7 @@ NOUNS: list[tuple[Noun, str]] = [
 # Spellings of a verb: the forms that tell of the whole scene, then the form that tells of this moment.
 EVENTS: list[tuple[p.EventName, str, str]] = [
     ("starts", "{start,starts,started,begin,begins,began} {moving,to move,driving,to drive,walking,to walk}, "
-     "{pull,pulls,pulled,drive,drives,drove,move,moves,moved} off, {pull,pulls,pulled} away, {set,sets} off",
+     "{get,gets,got} {moving,going}, {start,starts,started} from {,a} {standstill,stop,rest}, {pull,pulls,pulled,drive,drives,drove,move,moves,moved} off, {pull,pulls,pulled} away, {set,sets} off",
      "starting to {move,drive,walk}, pulling away, setting off"),
     ("stops", "{come,comes,came} to a {,full,complete} {stop,halt,standstill}, {stop,stops} {,completely,moving,walking}, "
      "halt, halts, stopped {moving,walking}", "stopping, coming to a {stop,halt}"),
@@ -64,10 +65,10 @@ EVENTS: list[tuple[p.EventName, str, str]] = [
     ("brakes hard", "{brake,brakes,braked,decelerate,decelerates} {hard,harshly,sharply,heavily}, "
      "{slam,slams,slammed} on the brakes, hard {brake,brakes}", "braking {hard,harshly,sharply,heavily}"),
     ("reverses", "reverse, reverses, reversed, {back,backs,backed} up", "reversing, backing up"),
-    ("turns", "turn, turns, turned, {make,makes,made,take,takes,took} {a turn,any turns}", "turning, making a turn"),
-    ("turns left", "{turn,turns,turned} {,to the} left, {make,makes,made,take,takes,took} a left {,turn}",
+    ("turns", "turn, turns, turned, {make,makes,made,take,takes,took,execute,executes,perform,performs,do} {a turn,any turns}", "turning, making a turn"),
+    ("turns left", "{turn,turns,turned} {,to the} left, {make,makes,made,take,takes,took,execute,executes,perform,performs,do} a left {,turn}",
      "turning {,to the} left, making a left turn"),
-    ("turns right", "{turn,turns,turned} {,to the} right, {make,makes,made,take,takes,took} a right {,turn}",
+    ("turns right", "{turn,turns,turned} {,to the} right, {make,makes,made,take,takes,took,execute,executes,perform,performs,do} a right {,turn}",
      "turning {,to the} right, making a right turn"),
     ("cuts in", "{cut,cuts} in", "cutting in"),
     ("oncoming", "", "oncoming, {coming,going,driving,moving,travelling,traveling,heading} "
@@ -86,14 +87,17 @@ WORDS: list[tuple[str, Any, str]] = [
     # Dropped: `lead` only at the start of a question, `pad` anywhere.
     ("lead", None, "{can,could,would,will} you {,please} {,tell me,tell us,let me know,say,check,confirm,work out}, "
      "tell {me,us}, let me know, do you {,happen to} know, i {would like,want,need,would love} to know, i wonder, "
-     "i {was,am} {,just} {wondering,curious}, {,just} {curious,wondering,checking}, out of {curiosity,interest}, any idea, {i am,am i right} {,in} {thinking,saying} that, do you mind telling me, "
-     "check, confirm, verify, determine, find out, whether {,or not}, if, so, also, well, right so, question, q, "
+     "i {was,am} {,just} {wondering,curious}, {,just} {curious,wondering,checking}, out of {curiosity,interest}, any idea, am i {right,correct} {,in thinking,in saying} that, is it {right,correct} that, do you mind telling me, {would you be,are you} able to {,tell me,say}, {,can you,could you} help me {,to,out,work out,figure out,with this}, i {can't,cannot} {tell,see} {,from here}, "
+     "i am not sure, not sure, i have a question, i {would like,want,need} to {find out,check,ask}, is it possible to {know,tell}, do you think, can i ask, one more {thing,question}, by the way, btw, good {morning,afternoon}, pardon me, figure out, work out, assess, establish, "
+     "check, confirm, verify, determine, find out, whether {,or not}, if, so, well, right so, question, q, "
      "is it {true,the case} that, would you mind telling me, may i {ask,know}, excuse me, sorry, quick {question,one,q}"),
     ("pad", None, "please, pls, plz, kindly, thanks, thank you, thx, ty, cheers, hey {,there}, hi {,there}, hello {,there}, "
-     "ok, okay, um, uh, hmm, yo, actually, by any chance, for me, here, at all, if any, or not, yes or no, "
-     "true or false, anywhere, {centre,center} to {centre,center}, straight line, euclidean, ground plane, in the ground plane, planar, as the crow flies, for us, to be exact, right here, from here, would you say, again, precisely, located, positioned, situated, if you {can,do not mind}"),
+     "ok, okay, um, uh, hmm, yo, actually, by any chance, for me, here, at all, if any, or not, inclusive, inclusively, instantaneous, magnitude, "
+     "really, also, simply, even, in particular, specifically, {,as} seen from {here,where we are,where i am}, "
+     "from {my,our,the ego 's} {point of view,perspective,viewpoint,position}, from where {we are,i am}, anywhere, somewhere, {centre,center} to {centre,center}, straight line, euclidean, ground plane, in the ground plane, planar, as the crow flies, for us, to be exact, right here, from here, would you say, again, located, positioned, situated, if you {can,do not mind}"),
+    ("yes_or_no", None, "yes or no, true or false, y / n, yes / no, yn"),
     ("roughly", None, "roughly, approximately, approx, about"),
-    ("exactly", None, "exactly"),
+    ("exactly", None, "exactly, just, precisely"),
     # Function words
     ("be", None, "is, are, am, be, been, being, r, {have,has} been"),
     ("be", "past", "was, were, had been"),
@@ -117,7 +121,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("and", None, "and, &, plus, as well as, but"),
     ("to", None, "to"),
     ("toward", None, "toward, towards"),
-    ("relative", None, "{relative,in relation,with respect,compared} to, wrt, as seen from"),
+    ("relative", None, "{relative,in relation,with respect,compared,rel} to, compared with, wrt, vs, as seen from"),
     ("in", None, "in, inside"),
     ("during", None, "during, across, through, over the course of, in the course of"),
     ("around", None, "around, surrounding"),
@@ -125,17 +129,18 @@ WORDS: list[tuple[str, Any, str]] = [
     ("what", None, "what"),
     ("which", None, "which, which one, which ones"),
     ("where", None, "where, whereabouts"),
-    ("list", None, "list, name, identify, show, shows, showing, find, state the, provide, return, output, estimate, measure, give, {show,give,find,get} me, compute, calculate, report, "
+    ("list", None, "list, name, identify, specify, indicate, obtain, retrieve, enumerate, point out, locate, get me, show, shows, showing, find, state the, provide, return, output, estimate, measure, give, {show,give,find,get} me, compute, calculate, report, "
      "search for, look for"),
     ("same", None, "same, identical"),
-    ("seeing", None, "{can,do,could} {you,we,i,u} {see,spot,detect}, {you,we,i} {can see,see}, {do,did} {we,i,you} have, "
+    ("seeing", "present", "{can,could} {you,we,i,u} {see,spot,detect,make out,find}, {you,we,i} can see"),
+    ("seeing", None, "do {you,we,i,u} {,happen to} {see,spot,detect,notice}, {you,we,i} see, {do,did} {we,i,you} have, "
      "can be {seen,found,observed}, {can,do} you count, {have,has} {we,i} got"),
-    ("see", None, "see, sees, saw, encounter, encounters, encountered, meet, spot, detect"),
-    ("visible", None, "visible, present, in {view,sight}, in {the,this} {image,picture,view}, on screen, there in view"),
+    ("see", None, "see, sees, saw, {come,came,run} across, observe, encounter, encounters, encountered, meet, spot, detect"),
+    ("visible", None, "visible, present, in {view,sight}, in {my,our} {view,sight,surroundings}, in the {surroundings,area}, with {us,me}, observable, to be seen, in {the,this} {image,picture,view}, on screen, there in view"),
     ("appear", None, "appear, appears, appeared, {show,shows,showed} up, {turn,turns} up, seen, observed, detected, "
      "recorded, annotated, classified, marked, labelled, labeled, tracked, spotted, exist, exists, out there, {become,becomes,became} visible"),
     ("count", None, "count, counts, tally, headcount"),
-    ("many", None, "how many, what number of, number of, {num,no,nr,amount,quantity,#} of, num, #, count of, count up, "
+    ("many", None, "how many, what number of, number of, {num,no,nr,amount,quantity,qty,sum,#} of, qty, {add,sum} up, num, #, count of, count up, "
      "count how many, numbers of, count the number of, how much"),
     ("as_many", None, "{,just,exactly} as many"),
     ("share", None, "what {percentage,percent,share} of, {percentage,percent} of"),
@@ -144,7 +149,11 @@ WORDS: list[tuple[str, Any, str]] = [
     ("my", None, "my, our, your, my own, our own"),
     ("CLASS", Noun(()), "anything, something, one thing"),
     ("CLASS", Noun(("pedestrian",)), "anyone, anybody, someone, somebody"),
-    ("CLASSES", Noun(("pedestrian",)), "people, ppl, folks, individuals, people on foot"),
+    ("CLASSES", Noun(("pedestrian",)), "people, ppl, folks, individuals"),
+    ("CLASS", _CYCLIST, "{anyone,anybody,someone,somebody,person} {on,riding} a {bike,bicycle}, {anyone,anybody,someone,somebody,person} cycling"),
+    ("CLASSES", _CYCLIST, "people {on,riding} {bikes,bicycles}, people cycling"),
+    ("CLASS", _MOTORCYCLIST, "{anyone,anybody,someone,somebody,person} {on,riding} a {motorbike,motorcycle}"),
+    ("CLASSES", _MOTORCYCLIST, "people {on,riding} {motorbikes,motorcycles}"),
     ("CLASSES", Noun(("bus",)), "buss, busses"),
     ("CLASSES", Noun(("truck",)), "lorries"),
     ("CLASSES", Noun(()), "entities"),
@@ -153,10 +162,16 @@ WORDS: list[tuple[str, Any, str]] = [
     ("QUANTIFIED", ("no", ("pedestrian",)), "nobody, no one"),
     ("QUANTIFIED", ("all", ()), "everything"),
     ("QUANTIFIED", ("all", ("pedestrian",)), "everyone, everybody"),
+    ("same_as", None, "{share,shares,sharing,match,matches,matching}"),
     ("ones", None, "ones"),
+    ("not", None, "non"),
+    ("classify", None, "classify"),
+    ("separate", None, "{separates,separating}"),
+    ("belong", None, "belong to, belongs to"),
     ("riding", None, "riding, ride, rides"),
     ("clear", None, "clear, empty, free"),
     ("side", None, "side, sides, area, zone, region, space"),
+    ("STATUS", p.IsClass(("pedestrian",)), "on foot"),
     ("outnumber", None, "outnumber, outnumbers"),
     ("common", None, "common, numerous, frequent"),
     ("TREND", 1, "increasing, increase, increases, increased, growing, grow, grown, rising, risen, widening, {going,gone} up"),
@@ -178,7 +193,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("STATUS", p.HasStatus("not standing"), "not standing, {sitting,seated} {,down} {,or lying,or lying down}"),
     ("RIDER", RIDDEN, "with {,a} rider, with riders, with {someone,somebody,a person} {on it,on them,riding,riding it,riding them}"),
     ("RIDER", UNRIDDEN, "without {,a} rider, without riders, with no {rider,riders}, with {nobody,no one} {on,riding} {it,them}"),
-    ("STATUS", RIDDEN, "ridden, {have,has} {a rider,riders}, {have,has} {someone,somebody,a person} {on,riding} {it,them}"),
+    ("STATUS", RIDDEN, "ridden, {have,has} {a rider,riders}, {have,has} {someone,somebody,anyone,anybody,a person} {on,riding} {it,them}"),
     ("STATUS", UNRIDDEN, "riderless, unridden, {have,has} no {rider,riders}, {have,has} {nobody,no one} {on,riding} {it,them}"),
     ("with_or_without", None, "with or without {,a} rider"),
     ("STATUS", p.Not(MOVING), "stationary, static, motionless, immobile, at rest, at a standstill, non moving, "
@@ -192,8 +207,8 @@ WORDS: list[tuple[str, Any, str]] = [
     ("road", None, "road, roadway, street, drivable area, driveable area, carriageway"),
     ("crosswalk", None, "crosswalk, crosswalks, cross walk, {pedestrian,zebra,ped} {crossing,crossings}, crossings"),
     # Directions
-    ("DIR", "front", "front, ahead, {directly,straight,dead,up} ahead, infront, {directly,straight} in front"),
-    ("DIR", "back", "back, rear"),
+    ("DIR", "front", "front, ahead, forward, frontal, {directly,straight,dead,up} ahead, infront, {directly,straight} in front"),
+    ("DIR", "back", "back, rear, rearward"),
     ("BEHIND", "back", "behind, {directly,straight} behind"),
     ("DIR", "left", "left, left hand"),
     ("DIR", "right", "right, right hand"),
@@ -203,10 +218,10 @@ WORDS: list[tuple[str, Any, str]] = [
     ("DIR", "back right", "{back,rear} right, right {rear,back}"),
     # Motion relative to something
     ("CLOSING", 1, "{approaching,nearing}, {getting,coming,moving,drawing,driving,walking} {closer,nearer}, closing {,in}, "
-     "{coming,heading,moving,driving,walking,headed} {toward,towards}, coming at, gaining on, catching up {,with}, "
+     "{coming,heading,moving,driving,walking,headed,going,travelling,traveling} {toward,towards}, {get,gets,come,comes} {closer,nearer}, coming at, gaining on, catching up {,with}, "
      "approach, approaches, approached"),
     ("CLOSING", -1, "receding, {moving,driving,walking,going,heading,getting} {,farther,further} away, "
-     "getting {farther,further}, {move,moves,moved,drive,drives,walk,walks} away, recede, recedes"),
+     "getting {farther,further} {,off,apart}, {pulling,drawing} {farther,further} away, {get,gets} {farther,further} {,away}, {move,moves,moved,drive,drives,walk,walks} away, recede, recedes"),
     ("get", None, "get, gets, got, gotten, attain, attains, attained, achieve, achieves, achieved, come, comes, came, reach, reaches, reached, getting, hit, hits"),
     ("CROSS", True, "cross, crosses, crossed"),
     ("crossing", None, "crossing"),
@@ -219,9 +234,9 @@ WORDS: list[tuple[str, Any, str]] = [
     ("MEASURE", "distance", "distance, distances, dist, range, gap, separation"),
     ("MEASURE", "speed", "speed, speeds, velocity, ground speed, spd, vel"),
     ("MEASURE", "acceleration", "acceleration"),
-    ("MEASURE", "length", "length"),
-    ("MEASURE", "width", "width"),
-    ("MEASURE", "height", "height"),
+    ("MEASURE", "length", "{,box,bounding box} length"),
+    ("MEASURE", "width", "{,box,bounding box} width"),
+    ("MEASURE", "height", "{,box,bounding box} height"),
     ("MEASURE", "volume", "volume"),
     ("MEASURE", "closing speed", "closing {speed,rate,velocity}, approach speed"),
     ("MEASURE", "time to collision", "ttc, time {to,until} {collision,impact,contact}"),
@@ -263,17 +278,16 @@ WORDS: list[tuple[str, Any, str]] = [
     ("EXTREME", "min", "minimum, min, minimal, lowest"),
     ("EXTREME", "mean", "average, mean, avg"),
     ("MOST", "max", "most"),
+    ("majority", None, "majority, more than half, over half"),
     ("MOST", "min", "fewest, least"),
-    ("commonest", None, "most {common,frequent,numerous,often,frequently}, commonest, {highest,largest} {count,number of instances}, most {instances,members}"),
+    ("commonest", None, "{,do} {we,you,i} see {,the} most {,of,often}, most {common,frequent,numerous,often,frequently}, commonest, {highest,largest} {count,number of instances}, most {instances,members}"),
     ("MORE", ">", "more, greater"),
     ("MORE", "<", "less, fewer, lower"),
     ("BOUND", ">", "above, beyond, exceeding, exceed, exceeds, exceeded, in excess of, outside {,of}, >"),
     ("BOUND", "<", "under, below, <"),
     ("BOUND", ">=", "at least, >=, ≥, a minimum of"),
     ("BOUND", "<=", "at most, <=, ≤, a maximum of"),
-    ("OR_MORE", ">=", "or {more,above,over,greater,faster,farther,further}, +"),
-    ("OR_MORE", "<=", "or {less,fewer,under,below,slower,closer}"),
-    ("only", None, "only, just"),
+    ("only", None, "only, sole, lone"),
     ("several", None, "multiple"),
     ("UNIT", "m", "m, meter, meters, metre, metres, mtrs"),
     ("UNIT", "cm", "cm, centimeter, centimeters, centimetre, centimetres"),
@@ -289,24 +303,24 @@ WORDS: list[tuple[str, Any, str]] = [
     ("UNIT", "min", "minute, minutes"),
     # Time
     ("now", None, "now, right now, rn, atm, currently, current, presently, at present, {at,in} {the,this} {,very} "
-     "{moment,instant}, at this {point,time} {,in time}, {,in,at,on,for} {this,the current,current} {frame,keyframe}, "
+     "{moment,instant}, at this {point,time} {,in time}, {,in,at,on,for} {this,the current,current,the present} {frame,keyframe,key frame,sample,snapshot,timestamp,timestep,time step,instant,moment}, at the {current,present} time, "
      "as of now"),
-    ("frame", None, "{frame,keyframe,key frame,timestep,time step} {,number,no,#,index}, frames, keyframes, key frames"),
+    ("frame", None, "{frame,keyframe,key frame,timestep,time step,sample} {,number,no,#,index,idx}, frames, samples, timesteps, keyframes, key frames"),
     ("scene", None, "scene, scenario"),
-    ("clip", None, "clip, video, recording, log, sequence, episode, trip, journey, footage, segment"),
+    ("clip", None, "{across,over,during,} all {,of} {,the} {frames,keyframes}, {the,this,our,my} {,whole,entire,full} {drive,route,ride,trip,journey}, clip, video, run, recording, log, sequence, episode, trip, journey, footage, segment"),
     ("whole", None, "whole, entire, full, complete"),
     ("HOW_OFTEN", "ever", "ever, at any {point,time,moment,stage} {,in time}, anytime, any time, at least once"),
     ("HOW_OFTEN", "sometime", "at {some,one} {point,time,moment,stage} {,in time}, sometimes, sometime"),
     ("HOW_OFTEN", "never", "never, not ever, at no {point,time}"),
     ("HOW_OFTEN", "always", "always, {,for} the {whole,entire} {time,way,duration}, all the time, at all times, constantly, "
-     "continuously, {,in,for} {every,each} {,single} {frame,keyframe}, {,in,for} all {,of} {,the} {frames,keyframes}"),
+     "continuously, {,in,for} {every,each} {,single} {frame,keyframe}"),
     ("HOW_OFTEN", "not always", "not always"),
-    ("throughout", None, "throughout, from {start,beginning} to {finish,end}"),
-    ("distinct", None, "distinct, different, unique"),
+    ("throughout", None, "throughout, all the way through, the whole way through, all along, {in,for} all {,of} {,the} {frames,keyframes}, from {start,beginning} to {finish,end}"),
+    ("distinct", None, "distinct, different, unique, separate"),
     ("total", None, "total, in total, altogether, overall, in all, combined, together, all together, all told"),
     ("at_once", None, "at once, at the same time, simultaneously, at any one time, at a time, at any given {time,moment}, "
      "{in,at} {a single,any single,any one,one,the same,any given,a} {frame,keyframe}, per frame"),
-    ("so_far", None, "so far, {up to,until,up until,till,by} {now,this point,this frame}, yet, already"),
+    ("so_far", None, "so far, since {the clip,the scene,the recording,the video,it,we} {began,started}, to date, {up to,until,up until,till,by} {now,this point,this frame}, yet, already"),
     ("ago", None, "ago"),
     ("earlier", None, "earlier {,on}, previously"),
     ("later", None, "later {,on}, afterwards, in the future, eventually"),
@@ -315,10 +329,13 @@ WORDS: list[tuple[str, Any, str]] = [
     ("start", None, "start, beginning, very {start,beginning}"),
     ("end", None, "end, very end, ends"),
     ("initially", None, "initially, at first, to begin with"),
-    ("first", None, "first, 1 st, initial, very first, earliest, for the first time"),
-    ("last", None, "last, very last, latest, for the last time"),
+    ("first", None, "first, 1 st, initial, very first, earliest, for the {,very} first time"),
+    ("last", None, "last, very last, latest, for the {,very} last time"),
     ("final", None, "final"),
     ("rest", None, "rest, remainder"),
+    ("before", None, "before, prior to, earlier than"),
+    ("after", None, "later than"),
+    ("within", None, "within, out to"),
     ("until", None, "until, till, up until, up to and including"),
     ("when", None, "when"),
     ("while", None, "while, whilst, as long as"),
@@ -327,9 +344,9 @@ WORDS: list[tuple[str, Any, str]] = [
     ("moments", None, "moments, times, cases, situations, scenes, clips, scenarios, examples"),
     ("duration", None, "duration"),
     *[(word, None, word) for word in (
-        "there", "of", "on", "at", "by", "for", "from", "with", "within", "between", "as", "than", "or", "not",
-        "both", "either", "neither", "nor", "another", "its", "their", "'s", "way", "whose", "can", "separate", "over", "apart", "radius", "still",
-        "before", "after", "since", "past", "into", "time", "t", "=", "path", "equal", "among", ",",
+        "there", "of", "on", "at", "by", "for", "from", "with", "between", "as", "than", "or", "not",
+        "both", "either", "neither", "nor", "another", "its", "their", "'s", "+", "way", "whose", "over", "apart", "radius", "still",
+        "after", "since", "past", "into", "time", "t", "=", "path", "equal", "among", ",",
     )],
     # Known, so that the reply can say what is wrong.
     ("VAGUE", "Give a distance instead, as in “within 10 m of me”.", "near, nearby, near by, close {,to,by}, next to, "
