@@ -20,7 +20,7 @@ _ATTEMPTS: dict[Failure, int] = {"rate limited": 5, "server error": 3, "empty re
 _MESSAGES: dict[Failure, str] = {
     "wrong key": "did not accept the key{detail}. Check {key}.",
     "quota spent": "says that the quota is spent{detail}. Add credit, or choose another backend.",
-    "unknown model": "does not know the model {backend.model}{detail}. Check its name and the address {backend.address}.",
+    "unknown model": "does not know the model {backend.model}{detail}. Check its name, and {backend.address}.",
     "rate limited": "is still limiting the rate of requests{detail}. Try later, or lower `concurrency`.",
     "server error": "keeps failing{detail}. Try later.",
     "unreachable": "cannot be reached at {backend.address}{detail}. Start the server, or check the address.",

@@ -1,0 +1,126 @@
+"""Indexes on disk: built on demand, kept, and named by all that they were made from, so that none goes stale."""
+
+import atexit
+import shutil
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import fields
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import msgspec
+import numpy as np
+from filelock import FileLock
+
+from stsg.errors import InputError
+from stsg.home import home
+from stsg.query.view import View
+from stsg.retrieval.embeddings import Embedder
+from stsg.retrieval.lightrag_store import Store
+from stsg.retrieval.records import frame_records, scene_records
+
+# Change this with the records or the way that they are stored.
+FORMAT_VERSION = 1
+MAX_KEPT_INDEXES = 2000
+# An open frame holds about a megabyte, and an open scene about fifty.
+_OPEN_FRAMES = 48
+_FRAMES_A_SCENE = 16
+_MANIFEST = "manifest.json"
+
+
+class _Slot:
+    def __init__(self, weight: int) -> None:
+        self.lock, self.weight = threading.Lock(), weight
+        self.store: Store | None = None
+
+    def close(self) -> None:
+        with self.lock:
+            store, self.store = self.store, None
+            if store:
+                store.close()
+
+
+_registry_lock = threading.Lock()
+_slots: WeakValueDictionary[Path, _Slot] = WeakValueDictionary()
+_recently_used: OrderedDict[Path, _Slot] = OrderedDict()
+
+
+@contextmanager
+def open_index(view: View, frame: int | None, embedder: Embedder, dimensions: int) -> Iterator[Store]:
+    """The index of one frame, or with None of the whole scene, for this thread alone until the block ends."""
+    identity = (FORMAT_VERSION, _digest(view), frame, embedder.name, dimensions)
+    folder = home() / "indexes" / sha256(repr(identity).encode()).hexdigest()[:32]
+    with _registry_lock:
+        slot = _slots.setdefault(folder, _Slot(_FRAMES_A_SCENE if frame is None else 1))
+    try:
+        with slot.lock:
+            slot.store = slot.store or _load_or_build(folder, view, frame, embedder, dimensions)
+            yield slot.store
+    finally:
+        with _registry_lock:
+            _recently_used[folder] = slot
+            _recently_used.move_to_end(folder)
+        close_indexes(keep=_OPEN_FRAMES)
+
+
+@atexit.register
+def close_indexes(keep: int = 0) -> None:
+    while True:
+        with _registry_lock:
+            if sum(slot.weight for slot in _recently_used.values()) <= keep:
+                return
+            _, oldest = _recently_used.popitem(last=False)
+        oldest.close()
+
+
+def _load_or_build(folder: Path, view: View, frame: int | None, embedder: Embedder, dimensions: int) -> Store:
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            manifest = folder / _MANIFEST
+            if manifest.is_file() and manifest.read_bytes() == _checksums(folder):
+                folder.touch()
+                return Store(folder, dimensions)
+            shutil.rmtree(folder, ignore_errors=True)
+            _prune(folder.parent)
+            store = Store(folder, dimensions)
+            try:
+                store.insert(scene_records(view) if frame is None else frame_records(view, frame), embedder.embed)
+            except BaseException:
+                store.close()
+                raise
+            # Written last: an index that was interrupted, or damaged since, does not match it and is built again.
+            manifest.write_bytes(_checksums(folder))
+            return store
+    except OSError as error:
+        raise InputError(f"The index cannot be kept in {folder.parent}: {error.strerror or error}.") from error
+
+
+def _checksums(folder: Path) -> bytes:
+    files = sorted([*folder.glob("graph_*.graphml"), *folder.glob("vdb_entities.json")])
+    return msgspec.json.encode({file.name: sha256(file.read_bytes()).hexdigest() for file in files})
+
+
+def _prune(root: Path) -> None:
+    """Past the limit, remove the tenth that has gone unused for longest."""
+    folders = [path for path in root.iterdir() if not path.suffix]
+    if len(folders) <= MAX_KEPT_INDEXES:
+        return
+    with suppress(FileNotFoundError):  # Another process is pruning.
+        for folder in sorted(folders, key=lambda path: path.stat().st_mtime)[: -MAX_KEPT_INDEXES * 9 // 10]:
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.with_suffix(".lock").unlink(missing_ok=True)
+
+
+@lru_cache(maxsize=16)
+def _digest(view: View) -> str:
+    digest = sha256(repr(view.convention).encode())
+    for field in fields(view.scene):
+        if field.name not in ("road", "cameras"):
+            value = getattr(view.scene, field.name)
+            digest.update(value.tobytes() if isinstance(value, np.ndarray) else repr(value).encode())
+    return digest.hexdigest()

@@ -1,0 +1,176 @@
+"""LightRAG, driven so that it calls no LLM, downloads nothing and keeps each relation's direction."""
+
+import asyncio
+import json
+import logging
+import os
+import re
+import sys
+import threading
+from collections.abc import Callable, Coroutine, Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+
+from stsg.retrieval.records import Group, Record, Relation, State, Summary
+from stsg.scene.geometry import Array
+from stsg.scene.taxonomy import EGO
+
+# Importing LightRAG would otherwise load ./.env, where a stranger's file could redirect the user's keys.
+_dotenv_was_off = "PYTHON_DOTENV_DISABLED" in os.environ
+os.environ.setdefault("PYTHON_DOTENV_DISABLED", "1")
+try:
+    import lightrag.kg.networkx_impl  # noqa: F401  (it would be imported later, and loads ./.env too)
+    from lightrag import LightRAG, QueryParam
+    from lightrag.kg.noop_vector_db_impl import NoopVectorDBStorage
+    from lightrag.utils import EmbeddingFunc, Tokenizer
+finally:
+    if not _dotenv_was_off:
+        del os.environ["PYTHON_DOTENV_DISABLED"]
+
+for _name in ("lightrag", "nano-vectordb"):
+    logging.getLogger(_name).setLevel(logging.ERROR)
+
+T = TypeVar("T")
+# Stands for the vector that the caller brings.
+_QUERY = "the query"
+# What a line of a GraphML file cannot hold.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_decode = msgspec.json.Decoder(Record).decode
+
+
+class _Bytes:
+    """LightRAG counts tokens only to cut its context, and its own tokenizer is a download."""
+
+    def encode(self, text: str, **_: Any) -> bytes:
+        return text.encode()
+
+    def decode(self, tokens: Iterable[int]) -> str:
+        return bytes(tokens).decode(errors="ignore")
+
+
+async def _no_llm(*_: Any, **__: Any) -> str:
+    raise AssertionError("LightRAG was not meant to call an LLM.")
+
+
+_starting = threading.Lock()
+
+
+@cache
+def _event_loop(pid: int) -> asyncio.AbstractEventLoop:
+    """LightRAG's locks and queues belong to the loop that first used them, so a process has just one."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="lightrag", daemon=True).start()
+    return loop
+
+
+def _run(work: Coroutine[Any, Any, T]) -> T:
+    with _starting:
+        loop = _event_loop(os.getpid())
+    return asyncio.run_coroutine_threadsafe(work, loop).result()
+
+
+class Store:
+    """One LightRAG instance, for one thread at a time. Callers embed, so that a slow or failing model blocks only them."""
+
+    def __init__(self, folder: Path, dimensions: int) -> None:
+        self._vectors: Mapping[str, Array] = {}
+        self._rag = _run(self._open(folder, dimensions))
+
+    def insert(self, records: Iterable[Record], embed: Callable[[list[str]], Mapping[str, Array]]) -> None:
+        """A state hangs from its group if that is among the records. Otherwise it is searched for by itself."""
+        distinct, entities, edges, sentences = dict.fromkeys(records), [], [], []
+        for record in distinct:
+            ends = None
+            if isinstance(record, Relation):
+                # No two relations share both ends, so A to B cannot overwrite B to A.
+                other = _node(record.frame, record.members[0]) if record.reference == EGO else record.direction
+                ends = _node(record.frame, record.reference), other
+            elif isinstance(record, State) and record.group in distinct:
+                ends = _name(record.group), _name(record)
+            names_frame = record.frame is not None and not isinstance(record, Group | Summary)
+            sentence = _UNPRINTABLE.sub(" ", f"In frame {record.frame}, {record.text}" if names_frame else record.text)
+            row = {"description": f"{sentence}\n{json.dumps(msgspec.to_builtins(record))}"}
+            if ends:
+                edges.append(row | {"src_id": ends[0], "tgt_id": ends[1], "keywords": type(record).__name__})
+            else:
+                entities.append(row | {"entity_name": _name(record), "entity_type": type(record).__name__})
+                sentences.append(sentence)
+        self._vectors = embed(sentences)
+        _run(self._rag.ainsert_custom_kg({"entities": entities, "relationships": edges}))
+
+    def search(self, vector: Array, top_k: int) -> list[Record]:
+        """Local mode: the nearest entities, best first, then their edges."""
+        self._vectors = {_QUERY: vector}
+        parameters = QueryParam(
+            mode="local",
+            # Without keywords LightRAG would ask an LLM for some.
+            ll_keywords=[_QUERY],
+            enable_rerank=False,
+            top_k=top_k,
+            max_entity_tokens=sys.maxsize,
+            max_relation_tokens=sys.maxsize,
+            max_total_tokens=sys.maxsize,
+        )
+        data = _run(self._rag.aquery_data(_QUERY, parameters))["data"]
+        return _records([*data["entities"], *data["relationships"]])
+
+    def relations_from(self, references: Iterable[State]) -> list[Relation]:
+        nodes = {_node(state.frame, state.label): state.label for state in references}
+        edges = _records(_run(self._edges(list(nodes))))
+        return [edge for edge in edges if isinstance(edge, Relation) and edge.reference in nodes.values()]
+
+    def close(self) -> None:
+        _run(self._close())
+
+    async def _open(self, folder: Path, dimensions: int) -> LightRAG:
+        async def look_up(texts: list[str], **_: Any) -> Array:
+            # An entity arrives as its name, its sentence and its record, on three lines. A query has one.
+            return np.stack([self._vectors[text.split("\n")[1] if "\n" in text else text] for text in texts])
+
+        rag = LightRAG(
+            working_dir=str(folder.parent),
+            # Instances with one workspace name share their data, whatever their folders.
+            workspace=folder.name,
+            embedding_func=EmbeddingFunc(dimensions, look_up),
+            embedding_batch_num=4096,
+            embedding_func_max_async=1,
+            tokenizer=Tokenizer("bytes", _Bytes()),
+            llm_model_func=_no_llm,
+            enable_llm_cache=False,
+            kg_chunk_pick_method="WEIGHT",
+            cosine_better_than_threshold=-1.0,
+        )
+        # Local mode never reads the vectors of relations, and storing them would be most of the work.
+        rag.relationships_vdb = NoopVectorDBStorage("relationships", folder.name, {}, rag.embedding_func)
+        await rag.initialize_storages()
+        return rag
+
+    async def _edges(self, nodes: list[str]) -> list[dict[str, Any]]:
+        graph = self._rag.chunk_entity_relation_graph
+        ends = await graph.get_nodes_edges_batch(nodes)
+        pairs = dict.fromkeys(tuple(sorted(pair)) for pairs in ends.values() for pair in pairs)
+        return list((await graph.get_edges_batch([{"src": one, "tgt": other} for one, other in pairs])).values())
+
+    async def _close(self) -> None:
+        await self._rag.finalize_storages()
+        # Finalising leaves the embedding queue's workers running.
+        await self._rag.embedding_func.func.shutdown()
+
+
+def _name(record: Record) -> str:
+    if isinstance(record, Group):
+        return f"group_{_node(record.frame, f'{record.status}, {record.object_class}')}"
+    return _node(record.frame, record.label) if isinstance(record, State) else "summary"
+
+
+def _node(frame: int, label: str) -> str:
+    # LightRAG rewrites quotes, spaces and full-width characters in names, which could merge two objects.
+    return f"frame{frame}_{label.encode().hex()}"
+
+
+def _records(rows: list[dict[str, Any]]) -> list[Record]:
+    return [_decode(row["description"].partition("\n")[2]) for row in rows]
