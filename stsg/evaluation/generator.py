@@ -74,7 +74,7 @@ def generate(
 def suggest(scene: Scene, frame: int, count: int = 6) -> list[str]:
     """Questions of several kinds that have a telling answer in this frame."""
     random = Random(f"{scene.name} {frame}")
-    questions = []
+    questions: list[str] = []
     for kind in ("count", "measure", "status", "temporal", "exist", "event", "direction", "object", "comparison"):
         found = _answered(scene, frame, kind, "medium" if kind in ("count", "object", "exist") else "easy", random)
         questions += islice((question for question, answer in found if answer not in ("0", "no", "0.0 m/s")), 1)

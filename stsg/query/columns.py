@@ -6,6 +6,8 @@ from stsg.scene.geometry import Array
 
 # Ordered so that "and" is the minimum, "or" the maximum, and "not" is TRUE minus the value.
 FALSE, UNKNOWN, TRUE = 0, 1, 2
+# Numbers are compared to a micrometre, so that float error never breaks a tie or crosses a bound.
+DECIMALS = 6
 
 
 def truth(holds: Array, unknown: Array | None = None) -> Array:

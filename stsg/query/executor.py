@@ -8,12 +8,23 @@ from typing import Any
 import numpy as np
 
 from stsg.query import program as p
-from stsg.query.columns import FALSE, TRUE, UNKNOWN, as_number, as_truth, equal_pairs, places_within, reduce_by, truth
+from stsg.query import temporal
+from stsg.query.columns import (
+    DECIMALS,
+    TRUE,
+    UNKNOWN,
+    as_number,
+    as_truth,
+    equal_pairs,
+    places_within,
+    reduce_by,
+    truth,
+)
 from stsg.query.describe import class_names, words
 from stsg.query.events import EVENTS, NEED_SPEED, on_map
 from stsg.query.halt import Halt
 from stsg.query.measures import own_measure, relative_measure
-from stsg.query.timeline import Window, frame_at, path_lengths_m, timing
+from stsg.query.timeline import Window, frame_at
 from stsg.query.trace import Trace
 from stsg.query.view import STATUS_NONE, STATUS_UNKNOWN, View
 from stsg.scene.geometry import SECTORS, Array
@@ -21,7 +32,7 @@ from stsg.scene.taxonomy import STATUSES
 
 _DIRECTION_TRUTH = {name: truth(np.isin(SECTORS, sectors)) for name, sectors in p.SECTORS_OF.items()}
 _CODES = np.arange(STATUS_NONE + 1)
-_STATUS_TRUTH = {name: truth(code == _CODES, _CODES == STATUS_UNKNOWN) for code, name in enumerate(STATUSES)}
+_STATUS_TRUTH = {name: truth(np.equal(_CODES, code), _CODES == STATUS_UNKNOWN) for code, name in enumerate(STATUSES)}
 _COMPARISONS = {
     "<": operator.lt,
     "<=": operator.le,
@@ -30,8 +41,6 @@ _COMPARISONS = {
     ">=": operator.ge,
     ">": operator.gt,
 }
-# Numbers are compared to a micrometre, so that float error never breaks a tie or crosses a bound.
-_DECIMALS = 6
 
 
 class Executor:
@@ -41,7 +50,7 @@ class Executor:
         self.view, self.now, self.trace = view, now, trace
         self.window = Window(now, now)
         # Sets met while this is zero are what the question is about; deeper ones are references.
-        self._depth = 0
+        self.depth = 0
 
     def objects(self, node: p.Objects) -> Array:
         """The rows of a set, within the window."""
@@ -57,14 +66,14 @@ class Executor:
 
     def subject(self, node: p.Objects) -> Array:
         rows = self.objects(node)
-        if not self._depth:
+        if not self.depth:
             self.trace.subjects.append(rows)
         return rows
 
     def reference(self, node: p.Objects) -> Array:
-        self._depth += 1
+        self.depth += 1
         rows = self.objects(node)
-        self._depth -= 1
+        self.depth -= 1
         return rows
 
     # Time
@@ -82,10 +91,10 @@ class Executor:
         if isinstance(moment.base, str):
             base = {"now": self.now, "start": 0, "end": self.view.scene.frame_count - 1}[moment.base]
         else:
-            self._depth += 1
+            self.depth += 1
             with self.within(Window(self.now, self.now)):
                 found = self.value(moment.base)
-            self._depth -= 1
+            self.depth -= 1
             if np.isnan(found):
                 raise Halt("no such object", f"That never happens, so nothing is {words(moment.base)}.")
             base = int(found)
@@ -99,10 +108,10 @@ class Executor:
         if span.only_while is None:
             return window
         allowed = np.zeros(last_frame + 1, dtype=bool)
-        self._depth += 1
+        self.depth += 1
         with self.within(window):
             holds = self.values(span.only_while, self.view.ego_rows(window.first, window.last))
-        self._depth -= 1
+        self.depth -= 1
         allowed[window.first : window.last + 1] = holds == TRUE
         return window._replace(allowed=allowed)
 
@@ -115,60 +124,13 @@ class Executor:
         rows = self._in_window(self.view.all_rows(self.window.first, self.window.last))
         return rows[wanted[self.view.entity[rows]]]
 
-    def _tracks(self, rows: Array, span: p.Span, node: p.Condition | p.Number | None) -> tuple[Array, Array]:
-        """The rows of the same entities over a span, and the node's values there."""
-        with self.within(self.window_of(span)):
-            tracks = self.follow(self.view.entity[rows])
-            return tracks, np.full(len(tracks), TRUE) if node is None else self.values(node, tracks)
-
-    def _per_entity(self, rows: Array, tracks: Array, values: Array, reduction: str) -> Array:
+    def per_entity(self, rows: Array, tracks: Array, values: Array, reduction: str) -> Array:
         entity = self.view.entity
         return reduce_by(entity[tracks], self.view.ego_entity + 1, values, reduction)[entity[rows]]
 
     def _per_frame(self, rows: Array, members: Array, values: Array, reduction: str) -> Array:
         frame, (first, last, _) = self.view.frame, self.window
         return reduce_by(frame[members] - first, last - first + 1, values, reduction)[frame[rows] - first]
-
-    def _ever_or_always(self, node: p.Ever | p.Always, rows: Array) -> Array:
-        tracks, holds = self._tracks(rows, node.span, node.condition)
-        result = as_truth(self._per_entity(rows, tracks, as_number(holds), "max" if type(node) is p.Ever else "min"))
-        result[~np.isin(self.view.entity[rows], self.view.entity[tracks])] = FALSE
-        return result
-
-    def _over_time(self, node: p.OverTime, rows: Array) -> Array:
-        tracks, values = self._tracks(rows, node.span, node.value)
-        result = self._per_entity(rows, tracks, values, node.reduce)
-        if not self._depth and node.reduce != "mean" and len(rows) == 1:
-            self.trace.narrow_to(self.view.frame[tracks[values == result[0]]][:1])
-        return result
-
-    def _peak_frame(self, node: p.PeakFrame, rows: Array) -> Array:
-        tracks, values = self._tracks(rows, node.span, node.value)
-        values = np.where(np.isfinite(values), values.round(_DECIMALS), np.nan)
-        peaks = tracks[values == self._per_entity(tracks, tracks, values, node.pick)]
-        result = self._per_entity(rows, peaks, self.view.frame[peaks].astype(float), "min")
-        if not self._depth:
-            self.trace.narrow_to(result)
-        return result
-
-    def _timing(self, node: p.Timing, rows: Array) -> Array:
-        tracks, holds = self._tracks(rows, node.span, node.condition)
-        result = timing(self.view, node.what, tracks[holds == TRUE])[self.view.entity[rows]]
-        if not self._depth and node.what.endswith("frame"):
-            self.trace.narrow_to(result)
-        return result
-
-    def _travelled(self, node: p.Travelled, rows: Array) -> Array:
-        with self.within(self.window_of(node.span)):
-            if node.of is None:
-                return path_lengths_m(self.view, self.follow(self.view.entity[rows]))[self.view.entity[rows]]
-            track = self.subject(single(node.of))
-        length_m = path_lengths_m(self.view, track)[self.view.entity[track[0]]] if len(track) else np.nan
-        return np.full(len(rows), length_m)
-
-    def _seconds_between(self, node: p.SecondsBetween, rows: Array) -> Array:
-        first, last = (self.window_of(p.Span(moment, moment)).first for moment in (node.first, node.last))
-        return np.full(len(rows), self.view.scene.time_s[last] - self.view.scene.time_s[first])
 
     # Sets
 
@@ -177,7 +139,7 @@ class Executor:
 
     def _select(self, node: p.Select) -> Array:
         view, (first, last, _) = self.view, self.window
-        self._depth += 1
+        self.depth += 1
         if node.among is not None:
             rows = self.objects(node.among)
         elif view.convention.ego_is_a_thing and not node.classes:
@@ -190,7 +152,7 @@ class Executor:
         for condition in node.where:
             rows = rows[self.values(condition, rows) == TRUE]
             self.trace.filter_step(condition, rows, self.window)
-        self._depth -= 1
+        self.depth -= 1
         return rows
 
     def _the(self, node: p.The) -> Array:
@@ -223,13 +185,13 @@ class Executor:
         return rows
 
     def _rank(self, node: p.Rank) -> Array:
-        self._depth += 1
+        self.depth += 1
         rows = self.objects(node.of)
-        keys = self.values(node.by, rows).round(_DECIMALS) * (1 if node.pick == "min" else -1)
-        self._depth -= 1
+        keys = self.values(node.by, rows).round(DECIMALS) * (1 if node.pick == "min" else -1)
+        self.depth -= 1
         rows, keys = rows[np.isfinite(keys)], keys[np.isfinite(keys)]
         if node.over_time:
-            best = keys == self._per_entity(rows, rows, keys, "min")
+            best = keys == self.per_entity(rows, rows, keys, "min")
             once = np.unique(self.view.entity[rows[best]], return_index=True)[1]
             rows, keys = rows[best][once], keys[best][once]
         places = places_within(np.zeros(len(rows)) if node.over_time else self.view.frame[rows], keys) + 1
@@ -271,7 +233,7 @@ class Executor:
         return truth(holds == TRUE, holds == UNKNOWN)
 
     def _same(self, node: p.Same, rows: Array) -> Array:
-        first, second = self.subject(single(node.first)), self.subject(single(node.second))
+        first, second = self.subject(p.single(node.first)), self.subject(p.single(node.second))
         if self.window.first == self.window.last and len(first) == len(second) == 1:
             return self._same_trait(node.trait, first, second).repeat(len(rows))
         left, right = equal_pairs(self.view.frame[first], self.view.frame[second])
@@ -319,9 +281,9 @@ class Executor:
 
     def _about(self, objects: p.Objects, node: p.Condition | p.Number) -> tuple[Array, Array]:
         members = self.subject(objects)
-        self._depth += 1
+        self.depth += 1
         values = self.values(node, members)
-        self._depth -= 1
+        self.depth -= 1
         return members, values
 
     def _every(self, node: p.Every, rows: Array) -> Array:
@@ -330,26 +292,22 @@ class Executor:
         return as_truth(as_number(self._per_frame(rows, members, holds.astype(float), "min")))
 
     def _of(self, node: p.Of, rows: Array) -> Array:
-        members, values = self._about(node.of if node.reduce else single(node.of), node.value)
+        members, values = self._about(node.of if node.reduce else p.single(node.of), node.value)
         reduction = node.reduce or "min"
-        if not self._depth and reduction != "mean":
+        if not self.depth and reduction != "mean":
             extremes = members[values == self._per_frame(members, members, values, reduction)]
             self.trace.subjects[-1] = extremes if len(extremes) else members
         return self._per_frame(rows, members, values, reduction)
 
     def _compare(self, node: p.Compare, rows: Array) -> Array:
-        left = self.values(node.left, rows).round(_DECIMALS)
-        right = np.round(self.values(node.right, rows) if isinstance(node.right, p.Node) else node.right, _DECIMALS)
+        left = self.values(node.left, rows).round(DECIMALS)
+        right = np.round(self.values(node.right, rows) if isinstance(node.right, p.Node) else node.right, DECIMALS)
         return truth(_COMPARISONS[node.comparison](left, right), np.isnan(left) | np.isnan(right))
 
     def _arithmetic(self, node: p.Arithmetic, rows: Array) -> Array:
         left, right = self.values(node.left, rows), self.values(node.right, rows)
         with np.errstate(all="ignore"):
             return left - right if node.operation == "minus" else 100 * left / right
-
-
-def single(objects: p.Objects) -> p.Objects:
-    return objects if isinstance(objects, p.SINGLE_OBJECT) else p.The(objects)
 
 
 _HANDLERS: dict[type, Callable[..., Any]] = {
@@ -372,15 +330,15 @@ _HANDLERS: dict[type, Callable[..., Any]] = {
     p.Not: lambda run, node, rows: TRUE - run.values(node.condition, rows),
     p.And: lambda run, node, rows: np.min([run.values(part, rows) for part in node.conditions], axis=0),
     p.Or: lambda run, node, rows: np.max([run.values(part, rows) for part in node.conditions], axis=0),
-    p.Ever: Executor._ever_or_always,
-    p.Always: Executor._ever_or_always,
+    p.Ever: temporal.ever_or_always,
+    p.Always: temporal.ever_or_always,
     p.Measure: Executor._measure,
     p.Count: Executor._count,
     p.Of: Executor._of,
-    p.OverTime: Executor._over_time,
-    p.PeakFrame: Executor._peak_frame,
-    p.Timing: Executor._timing,
-    p.Travelled: Executor._travelled,
-    p.SecondsBetween: Executor._seconds_between,
+    p.OverTime: temporal.over_time,
+    p.PeakFrame: temporal.peak_frame,
+    p.Timing: temporal.timing,
+    p.Travelled: temporal.travelled,
+    p.SecondsBetween: temporal.seconds_between,
     p.Arithmetic: Executor._arithmetic,
 }

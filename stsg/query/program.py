@@ -74,7 +74,7 @@ class Node(
 # Time
 
 
-class Moment(Node):
+class Moment(Node, frozen=True):
     """A frame: `base` (now, the scene's start or end, or a computed frame), shifted. Frame 3 is start + 3 frames."""
 
     base: Literal["now", "start", "end"] | Timing | PeakFrame = "now"
@@ -85,7 +85,7 @@ class Moment(Node):
 NOW, START, END = Moment(), Moment("start"), Moment("end")
 
 
-class Span(Node):
+class Span(Node, frozen=True):
     """The frames from `first` to `last`, by default the whole scene, and only those in which `only_while` holds."""
 
     first: Moment = START
@@ -99,14 +99,14 @@ WHOLE_SCENE = Span()
 # Sets of objects
 
 
-class Ego(Node):
+class Ego(Node, frozen=True):
     """The ego vehicle: me, us."""
 
 
 EGO = Ego()
 
 
-class Select(Node):
+class Select(Node, frozen=True):
     """The objects of any of these classes (empty: all objects) that meet every condition, out of `among` if given."""
 
     classes: tuple[str, ...] = ()
@@ -114,19 +114,19 @@ class Select(Node):
     among: Objects | None = None
 
 
-class The(Node):
+class The(Node, frozen=True):
     """The one object in the set now, followed through time. Halts if there is none or more than one."""
 
     of: Objects
 
 
-class Named(Node):
+class Named(Node, frozen=True):
     """The object with this label, such as "car 3"."""
 
     label: str
 
 
-class Rank(Node):
+class Rank(Node, frozen=True):
     """The `count` objects from `place` on when sorted by a number: the nearest is by distance, min.
 
     It ranks within each frame, or with `over_time` across all the frames of the enclosing span.
@@ -143,45 +143,45 @@ class Rank(Node):
 # Conditions on the subject
 
 
-class IsClass(Node):
+class IsClass(Node, frozen=True):
     """The subject is of one of these classes."""
 
     classes: tuple[str, ...]
 
 
-class HasStatus(Node):
+class HasStatus(Node, frozen=True):
     """The subject has this status. Statuses exclude each other."""
 
     status: Status
 
 
-class InDirection(Node):
+class InDirection(Node, frozen=True):
     """The subject lies in this direction from (any of) `of`."""
 
     direction: Direction
     of: Objects = EGO
 
 
-class SameAs(Node):
+class SameAs(Node, frozen=True):
     """The subject is another object with the same trait as `of`."""
 
     trait: Trait
     of: Objects
 
 
-class OtherThan(Node):
+class OtherThan(Node, frozen=True):
     """The subject is not in `of`."""
 
     of: Objects
 
 
-class Event(Node):
+class Event(Node, frozen=True):
     """The subject does this in this frame. Overtaking, passing, crossing, cutting in and heading are about the ego."""
 
     name: EventName
 
 
-class OnMap(Node):
+class OnMap(Node, frozen=True):
     """The subject's centre is on this part of the map."""
 
     area: Literal["road", "crossing"]
@@ -190,20 +190,20 @@ class OnMap(Node):
 # Conditions in general
 
 
-class Exists(Node):
+class Exists(Node, frozen=True):
     """The set is not empty."""
 
     of: Objects
 
 
-class Every(Node):
+class Every(Node, frozen=True):
     """Each object of the set meets the condition. Use it with `the` or `ego` to ask about one object."""
 
     of: Objects
     condition: Condition
 
 
-class Same(Node):
+class Same(Node, frozen=True):
     """Two single objects have the same trait."""
 
     trait: Trait
@@ -211,7 +211,7 @@ class Same(Node):
     second: Objects
 
 
-class Compare(Node):
+class Compare(Node, frozen=True):
     """Compare two numbers. Constants are in m, m/s and s."""
 
     left: Number
@@ -219,26 +219,26 @@ class Compare(Node):
     right: Number | float
 
 
-class Not(Node):
+class Not(Node, frozen=True):
     condition: Condition
 
 
-class And(Node):
+class And(Node, frozen=True):
     conditions: Annotated[tuple[Condition, ...], Meta(min_length=1)]
 
 
-class Or(Node):
+class Or(Node, frozen=True):
     conditions: Annotated[tuple[Condition, ...], Meta(min_length=1)]
 
 
-class Ever(Node):
+class Ever(Node, frozen=True):
     """The condition holds in some frame of the span."""
 
     condition: Condition
     span: Span = WHOLE_SCENE
 
 
-class Always(Node):
+class Always(Node, frozen=True):
     """The condition holds in every frame of the span in which its subject is seen."""
 
     condition: Condition
@@ -248,14 +248,14 @@ class Always(Node):
 # Numbers
 
 
-class Measure(Node):
+class Measure(Node, frozen=True):
     """A quantity of the subject. Distance, closing speed and time to collision are to (the nearest of) `to`."""
 
     name: MeasureName
     to: Objects = EGO
 
 
-class Count(Node):
+class Count(Node, frozen=True):
     """How many objects (or classes) the set has: in this frame, or distinct ones over a span."""
 
     of: Objects
@@ -263,7 +263,7 @@ class Count(Node):
     distinct: Literal["objects", "classes"] = "objects"
 
 
-class Of(Node):
+class Of(Node, frozen=True):
     """A number of one object, or with `reduce` its minimum, maximum or mean over a set."""
 
     of: Objects
@@ -271,7 +271,7 @@ class Of(Node):
     reduce: Reduction | None = None
 
 
-class OverTime(Node):
+class OverTime(Node, frozen=True):
     """The minimum, maximum or mean of a number over the frames of a span."""
 
     reduce: Reduction
@@ -279,7 +279,7 @@ class OverTime(Node):
     span: Span = WHOLE_SCENE
 
 
-class PeakFrame(Node):
+class PeakFrame(Node, frozen=True):
     """The frame in which a number is smallest or largest."""
 
     pick: Literal["min", "max"]
@@ -287,7 +287,7 @@ class PeakFrame(Node):
     span: Span = WHOLE_SCENE
 
 
-class Timing(Node):
+class Timing(Node, frozen=True):
     """When, how long or how often a condition holds. Without one: when the subject is seen."""
 
     what: Literal["first frame", "last frame", "frame count", "duration", "occasions"]
@@ -295,19 +295,19 @@ class Timing(Node):
     span: Span = WHOLE_SCENE
 
 
-class Travelled(Node):
+class Travelled(Node, frozen=True):
     """The length of the path of one object (by default the subject) over a span."""
 
     of: Objects | None = None
     span: Span = WHOLE_SCENE
 
 
-class SecondsBetween(Node):
+class SecondsBetween(Node, frozen=True):
     first: Moment
     last: Moment
 
 
-class Arithmetic(Node):
+class Arithmetic(Node, frozen=True):
     """left - right, or left as a percentage of right."""
 
     operation: Literal["minus", "percent of"]
@@ -318,7 +318,7 @@ class Arithmetic(Node):
 # Whole questions
 
 
-class Lookup(Node):
+class Lookup(Node, frozen=True):
     """The class, status, name, direction or side (seen from `to`) of `the` object; of a set, the distinct values."""
 
     trait: Literal["class", "status", "direction", "side", "name"]
@@ -328,18 +328,18 @@ class Lookup(Node):
     most_common: bool = False
 
 
-class Option(Node):
+class Option(Node, frozen=True):
     answer: str
     when: Condition
 
 
-class Choose(Node):
+class Choose(Node, frozen=True):
     """An either-or question: the answer of the one option that holds."""
 
     options: Annotated[tuple[Option, ...], Meta(min_length=2)]
 
 
-class At(Node):
+class At(Node, frozen=True):
     """Ask a question about another frame. With `keep_references`, `the` still picks its object in this one."""
 
     moment: Moment
@@ -347,13 +347,13 @@ class At(Node):
     keep_references: bool = False
 
 
-class Agree(Node):
+class Agree(Node, frozen=True):
     """A question with several fair readings: their common answer, or none if they differ."""
 
     readings: Annotated[tuple[Program, ...], Meta(min_length=2)]
 
 
-class InUnit(Node):
+class InUnit(Node, frozen=True):
     """Give a number in another unit than m, m/s or s."""
 
     unit: Unit
@@ -384,9 +384,9 @@ def children(node: Node) -> list[Node]:
     return found
 
 
+def single(objects: Objects) -> Objects:
+    return objects if isinstance(objects, SINGLE_OBJECT) else The(objects)
+
+
 def all_of(*conditions: Condition) -> Condition:
     return conditions[0] if len(conditions) == 1 else And(conditions)
-
-
-def any_of(*conditions: Condition) -> Condition:
-    return conditions[0] if len(conditions) == 1 else Or(conditions)

@@ -12,7 +12,7 @@ from stsg.query import program as p
 from stsg.query.columns import TRUE, UNKNOWN
 from stsg.query.conventions import Convention
 from stsg.query.describe import listed, reading, words
-from stsg.query.executor import Executor, single
+from stsg.query.executor import Executor
 from stsg.query.grammar import check_question, parse_question
 from stsg.query.halt import Halt
 from stsg.query.trace import StepTrace, Trace
@@ -179,7 +179,7 @@ def _traits(run: Executor, program: p.Lookup, rows: Array) -> list[str]:
             label = view.labels[view.entity[rows[codes.index(max(codes))]]]
             raise Halt("not in the data", f"The data gives no status for {label}.", [label])
         return [STATUSES[code] for code in codes]
-    references = run.reference(single(program.to))
+    references = run.reference(p.single(program.to))
     shared = [(row, other) for row in rows for other in references[view.frame[references] == view.frame[row]]]
     if any(row == other for row, other in shared):
         raise Halt("not in the data", "An object has no direction from itself.")

@@ -38,7 +38,7 @@ def _continuing(view: View, rows: Array) -> tuple[Array, Array]:
     return rows[linked], previous[linked]
 
 
-def timing(view: View, what: str, rows: Array) -> Array:
+def timing_of_rows(view: View, what: str, rows: Array) -> Array:
     """For each entity: the first or last frame, number of frames, duration or number of stretches of its rows."""
     size = view.ego_entity + 1
     if what in ("first frame", "last frame"):

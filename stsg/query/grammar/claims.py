@@ -125,7 +125,7 @@ def _about_one(c: Context, subject: Phrase, predicate: Predicate) -> Claim:
         return of_frames(p.Same(condition.trait, subject.one(), condition.of))
     if condition == p.Event("stops") and not c.scope.asks_about_time:
         # Something that stands from the start has not come to a stop, yet "no" would mislead.
-        condition = c.either(condition, p.Not(p.Event("in motion")))
+        condition = p.Not(p.Event("in motion")) if c.either(False, True) else condition
     if subject.fixed is p.EGO and _is_about_ego(condition):
         raise unreadable("That is measured from the ego, so it cannot be said of the ego. Name another object.")
     about = p.Every(subject.one(), subject.fit(condition))

@@ -88,9 +88,11 @@ def _words(text: str) -> list[str]:
     return " ".join(CONTRACTIONS.get(word) or word.replace("'s", " 's") for word in words).split()
 
 
-def tokenize(text: str, lexicon: Lexicon) -> list[Token]:
-    words, tokens, position = _words(text), [], 0
-    known, prefixes, count = lexicon.tokens, lexicon.prefixes, len(words)
+def scan(text: str, lexicon: Lexicon) -> list[Token]:
+    """The longest known phrase at each place. Any other word is a number or UNKNOWN."""
+    tokens: list[Token] = []
+    words, known, prefixes = _words(text), lexicon.tokens, lexicon.prefixes
+    position, count = 0, len(words)
     while position < count:
         phrase = word = words[position]
         token = known.get(word)
@@ -102,6 +104,13 @@ def tokenize(text: str, lexicon: Lexicon) -> list[Token]:
         if token is None:
             is_number = word.isascii() and word[-1].isdigit() and len(word) < 10
             token = Token("NUM", float(word.replace(",", "")), word) if is_number else Token("UNKNOWN", None, word)
+        tokens.append(token)
+    return tokens
+
+
+def tokenize(text: str, lexicon: Lexicon) -> list[Token]:
+    tokens: list[Token] = []
+    for token in scan(text, lexicon):
         if token.kind in _NOUN_KINDS and tokens and tokens[-1].kind in _ADJECTIVES and _stands_alone(tokens):
             token = _described(tokens.pop(), token)
         tokens.append(token)
@@ -112,7 +121,7 @@ def tokenize(text: str, lexicon: Lexicon) -> list[Token]:
 
 
 def _stands_alone(tokens: list[Token]) -> bool:
-    return len(tokens) == 1 or tokens[-2].kind not in ("not", "or")
+    return len(tokens) == 1 or tokens[-2].kind not in ("not", "or", "and")
 
 
 @lru_cache(maxsize=1024)

@@ -21,7 +21,7 @@ class Ranking(NamedTuple):
     by: p.Number
     pick: Literal["min", "max"]
     place: int = 1
-    count: int = 1
+    how_many: int = 1
 
     @property
     def is_over_time(self) -> bool:
@@ -70,7 +70,7 @@ class Phrase(Struct, frozen=True, gc=False):
     @property
     def is_single(self) -> bool:
         if self.ranking is not None:
-            return not self.plural and self.ranking.count == 1
+            return not self.plural and self.ranking.how_many == 1
         return self.fixed is not None or (self.determiner == "the" and not self.plural)
 
     @property
@@ -143,7 +143,7 @@ def _fitted_where(noun: Noun) -> tuple[p.Condition, ...]:
 
 
 def _fitted_measure(number: p.Number, classes: tuple[str, ...]) -> p.Number:
-    if type(number) is p.Measure and number.name == "shortness":  # type: ignore[comparison-overlap]
+    if type(number) is p.Measure and number.name == "shortness":
         return p.Measure("height" if classes == ("pedestrian",) else "length")
     return number
 

@@ -142,7 +142,7 @@ def _ranked_from(
 
 @rule("np", "the? NUM SUPERLATIVE <nominal>")
 def _several_ranked(c: Context, number: Token, word: Token, phrase: Phrase) -> Phrase:
-    several = ranking(word)._replace(count=max(whole_number(number), 1))
+    several = ranking(word)._replace(how_many=max(whole_number(number), 1))
     return replace(modified(c, phrase, [Predicate(ranking=several)]), determiner="the")
 
 

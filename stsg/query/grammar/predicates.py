@@ -270,8 +270,6 @@ alias("predicate", "<simple>", "<places>")
 rule("predicate", "neither <simple> nor <simple>")(lambda c, first, second: negation(c, either(c, first, second)))
 
 
-@rule("predicate", "both? <simple> and be|do? it? be? <predicate>", cost=0.2)
-@rule("predicate", "<place> <predicate>", cost=1.6)
 def both(c: Context, first: Predicate, second: Predicate) -> Predicate:
     if first.ranking or second.ranking:
         if first.ranking and second.ranking:
@@ -296,10 +294,14 @@ def both(c: Context, first: Predicate, second: Predicate) -> Predicate:
     return Predicate(p.And((a, b)), happening=first.happening or second.happening)
 
 
-@rule("predicate", "either? <simple> or be|do? it|ego? be? <predicate>", cost=0.2)
 def either(c: Context, first: Predicate, *others: Predicate) -> Predicate:
     if first.negated and not all(other.negated for other in others):
         raise unreadable("“Not … or …” has two readings. Say “neither … nor …”, or put the “not” last.")
     options = tuple(option for part in (first, *others) for option in part.options or (part,))
     condition = p.Or(tuple(option.needed() for option in options))
     return Predicate(condition, options=options, happening=any(option.happening for option in options))
+
+
+rule("predicate", "either? <simple> or be|do? it|ego? be? <predicate>", cost=0.2)(either)
+rule("predicate", "both? <simple> and be|do? it? be? <predicate>", cost=0.2)(both)
+rule("predicate", "<place> <predicate>", cost=1.6)(both)

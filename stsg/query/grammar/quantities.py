@@ -105,7 +105,7 @@ rule("quantity", "the? EXTREME <np> to? <np> MEASURE", cost=0.1)(
 rule("quantity", "the? <np> to <np> MEASURE", cost=0.3)(lambda c, a, b, name: _named(c, None, name, a, b))
 rule("quantity", "the? <extreme>? MEASURE <np> <distance_from>?", cost=0.4)(_named)
 rule("quantity", "the? SUPERLATIVE <reached>")(
-    lambda c, word, who: measured(c, word.value[0], *who, word.value[1], ever=True)
+    lambda c, word, who: measured(c, word.value[0], who[0], who[1], word.value[1], ever=True)
 )
 
 
@@ -176,7 +176,7 @@ def _how_between(c: Context, how: How, first: Phrase, second: Phrase | None = No
 @rule("quantity", "the? <extreme> MEASURE <reached>")
 @rule("question", "what <extreme> MEASURE be|do <reached>", "what <extreme> MEASURE be get by <reached_by>")
 def _what_extreme(c: Context, word: Token, name: Token, who: tuple[Phrase, Phrase | None]) -> Quantity:
-    return measured(c, name.value, *who, extreme_of(word), ever=True)
+    return measured(c, name.value, who[0], who[1], extreme_of(word), ever=True)
 
 
 rule("reached_by", "<np>")(lambda c, subject: (subject, None))

@@ -13,11 +13,12 @@ _NEXT, _PREVIOUS = p.Moment(frames=1), p.Moment(frames=-1)
 _FUTURE = p.Span(_NEXT)
 # No time phrase can do without one of these kinds.
 _CUES = frozenset(
-    ["now", "frame", "scene", "clip", "HOW_OFTEN", "throughout", "distinct", "total", "at_once", "so_far", "earlier", "later", "start", "end", "initially", "SECONDS", "UNIT", "t", "yes_or_no"]
+    "now frame scene clip HOW_OFTEN throughout distinct total at_once so_far earlier later start end"
+    " initially SECONDS UNIT t yes_or_no".split()
 )
 _NAMES_MEASURE = frozenset(("MEASURE", "HOW", "how_far", "how_long", "path_length", "closest_approach"))
 _ASKS_ABOUT_TIME = frozenset(
-    ["first", "last", "when", "while", "what_time", "how_long", "how_often", "frame", "before", "after", "until", "since"]
+    "first last when while what_time how_long how_often frame before after until since".split()
 )
 
 

@@ -105,7 +105,7 @@ def _event_towards_ego(c: Context, word: Token) -> Predicate:
 def _turns_which_way(c: Context, word: Token, side: Token) -> Predicate:
     if {word.value[0], f"turns {side.value}"} != {"turns left", "turns right"}:
         raise unreadable(f"“{word.text} or {side.text}” is not a choice of turns.")
-    ways = (word.value[0], "turns left" if side.value == "left" else "turns right")
+    ways: tuple[p.EventName, ...] = (word.value[0], "turns left" if side.value == "left" else "turns right")
     return either(c, *[_event(c, way, way.split()[1], whole_scene=word.value[1]) for way in ways])
 
 

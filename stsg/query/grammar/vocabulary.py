@@ -55,20 +55,26 @@ NOUNS: list[tuple[Noun, str]] = [
 # Spellings of a verb: the forms that tell of the whole scene, then the form that tells of this moment.
 EVENTS: list[tuple[p.EventName, str, str]] = [
     ("starts", "{start,starts,started,begin,begins,began} {moving,to move,driving,to drive,walking,to walk}, "
-     "{get,gets,got} {moving,going}, {start,starts,started} from {,a} {standstill,stop,rest}, {pull,pulls,pulled,drive,drives,drove,move,moves,moved} off, {pull,pulls,pulled} away, {set,sets} off",
+     "{get,gets,got} {moving,going}, {start,starts,started} from {,a} {standstill,stop,rest}, "
+     "{pull,pulls,pulled,drive,drives,drove,move,moves,moved} off, {pull,pulls,pulled} away, {set,sets} off",
      "starting to {move,drive,walk}, pulling away, setting off"),
-    ("stops", "{come,comes,came} to a {,full,complete} {stop,halt,standstill}, {stop,stops} {,completely,moving,walking}, "
-     "halt, halts, stopped {moving,walking}", "stopping, coming to a {stop,halt}"),
+    ("stops", "{come,comes,came} to a {,full,complete} {stop,halt,standstill}, "
+     "{stop,stops} {,completely,moving,walking}, halt, halts, stopped {moving,walking}", "stopping, "
+     "coming to a {stop,halt}"),
     ("speeds up", "accelerate, accelerates, accelerated, {speed,speeds,sped} up", "accelerating, speeding up"),
     ("slows down", "{slow,slows,slowed} down, brake, brakes, braked, decelerate, decelerates, decelerated",
      "slowing {,down}, braking, decelerating"),
     ("brakes hard", "{brake,brakes,braked,decelerate,decelerates} {hard,harshly,sharply,heavily}, "
      "{slam,slams,slammed} on the brakes, hard {brake,brakes}", "braking {hard,harshly,sharply,heavily}"),
     ("reverses", "reverse, reverses, reversed, {back,backs,backed} up", "reversing, backing up"),
-    ("turns", "turn, turns, turned, {make,makes,made,take,takes,took,execute,executes,perform,performs,do} {a turn,any turns}", "turning, making a turn"),
-    ("turns left", "{turn,turns,turned} {,to the} left, {make,makes,made,take,takes,took,execute,executes,perform,performs,do} a left {,turn}",
+    ("turns", "turn, turns, turned, "
+     "{make,makes,made,take,takes,took,execute,executes,perform,performs,do} {a turn,any turns}", "turning, "
+     "making a turn"),
+    ("turns left", "{turn,turns,turned} {,to the} left, "
+     "{make,makes,made,take,takes,took,execute,executes,perform,performs,do} a left {,turn}",
      "turning {,to the} left, making a left turn"),
-    ("turns right", "{turn,turns,turned} {,to the} right, {make,makes,made,take,takes,took,execute,executes,perform,performs,do} a right {,turn}",
+    ("turns right", "{turn,turns,turned} {,to the} right, "
+     "{make,makes,made,take,takes,took,execute,executes,perform,performs,do} a right {,turn}",
      "turning {,to the} right, making a right turn"),
     ("cuts in", "{cut,cuts} in", "cutting in"),
     ("oncoming", "", "oncoming, {coming,going,driving,moving,travelling,traveling,heading} "
@@ -85,16 +91,27 @@ _EGO_NAMES += "self driving vehicle,own vehicle,own car,host car,subject vehicle
 
 WORDS: list[tuple[str, Any, str]] = [
     # Dropped: `lead` only at the start of a question, `pad` anywhere.
-    ("lead", None, "{can,could,would,will} you {,please} {,tell me,tell us,let me know,say,check,confirm,work out}, "
-     "tell {me,us}, let me know, do you {,happen to} know, i {would like,want,need,would love} to know, i wonder, "
-     "i {was,am} {,just} {wondering,curious}, {,just} {curious,wondering,checking}, out of {curiosity,interest}, any idea, am i {right,correct} {,in thinking,in saying} that, is it {right,correct} that, do you mind telling me, {would you be,are you} able to {,tell me,say}, {,can you,could you} help me {,to,out,work out,figure out,with this}, i {can't,cannot} {tell,see} {,from here}, "
-     "i am not sure, not sure, i have a question, i {would like,want,need} to {find out,check,ask}, is it possible to {know,tell}, do you think, can i ask, one more {thing,question}, by the way, btw, good {morning,afternoon}, pardon me, figure out, work out, assess, establish, "
-     "check, confirm, verify, determine, find out, whether {,or not}, if, so, well, right so, question, q, "
-     "is it {true,the case} that, would you mind telling me, may i {ask,know}, excuse me, sorry, quick {question,one,q}"),
-    ("pad", None, "please, pls, plz, kindly, thanks, thank you, thx, ty, cheers, hey {,there}, hi {,there}, hello {,there}, "
-     "ok, okay, um, uh, hmm, yo, actually, by any chance, for me, here, at all, if any, or not, inclusive, inclusively, instantaneous, magnitude, "
-     "really, also, simply, even, in particular, specifically, {,as} seen from {here,where we are,where i am}, "
-     "from {my,our,the ego 's} {point of view,perspective,viewpoint,position}, from where {we are,i am}, anywhere, somewhere, {centre,center} to {centre,center}, straight line, euclidean, ground plane, in the ground plane, planar, as the crow flies, for us, to be exact, right here, from here, would you say, again, located, positioned, situated, if you {can,do not mind}"),
+    ("lead", None,
+     "{can,could,would,will} you {,please} {,tell me,tell us,let me know,say,check,confirm,work out}, tell {me,us}, "
+     "let me know, do you {,happen to} know, i {would like,want,need,would love} to know, i wonder, "
+     "i {was,am} {,just} {wondering,curious}, {,just} {curious,wondering,checking}, out of {curiosity,interest}, "
+     "any idea, am i {right,correct} {,in thinking,in saying} that, is it {right,correct} that, "
+     "do you mind telling me, {would you be,are you} able to {,tell me,say}, "
+     "{,can you,could you} help me {,to,out,work out,figure out,with this}, "
+     "i {can't,cannot} {tell,see} {,from here}, i am not sure, not sure, i have a question, "
+     "i {would like,want,need} to {find out,check,ask}, is it possible to {know,tell}, do you think, can i ask, "
+     "one more {thing,question}, by the way, btw, good {morning,afternoon}, pardon me, figure out, work out, assess, "
+     "establish, check, confirm, verify, determine, find out, whether {,or not}, if, so, well, right so, question, "
+     "q, is it {true,the case} that, would you mind telling me, may i {ask,know}, excuse me, sorry, "
+     "quick {question,one,q}"),
+    ("pad", None, "please, pls, plz, kindly, thanks, thank you, thx, ty, cheers, hey {,there}, hi {,there}, "
+     "hello {,there}, ok, okay, um, uh, hmm, yo, actually, by any chance, for me, here, at all, if any, or not, "
+     "inclusive, inclusively, instantaneous, magnitude, really, also, simply, even, in particular, specifically, "
+     "{,as} seen from {here,where we are,where i am}, "
+     "from {my,our,the ego 's} {point of view,perspective,viewpoint,position}, from where {we are,i am}, anywhere, "
+     "somewhere, {centre,center} to {centre,center}, straight line, euclidean, ground plane, in the ground plane, "
+     "planar, as the crow flies, for us, to be exact, right here, from here, would you say, again, located, "
+     "positioned, situated, if you {can,do not mind}"),
     ("yes_or_no", None, "yes or no, true or false, y / n, yes / no, yn"),
     ("roughly", None, "roughly, approximately, approx, about"),
     ("exactly", None, "exactly, just, precisely"),
@@ -105,7 +122,8 @@ WORDS: list[tuple[str, Any, str]] = [
     ("do", None, "do, does"),
     ("do", "past", "did"),
     ("do", "future", "will"),
-    ("have", None, "have, has, had, having, contain, contains, containing, include, includes, feature, features, {have,has} got"),
+    ("have", None, "have, has, had, having, contain, contains, containing, include, includes, feature, features, "
+     "{have,has} got"),
     ("that", None, "that, who"),
     ("that_are", None, "{that,which,who} {are,were}"),
     ("the", None, "the, this, these, those"),
@@ -129,19 +147,24 @@ WORDS: list[tuple[str, Any, str]] = [
     ("what", None, "what"),
     ("which", None, "which, which one, which ones"),
     ("where", None, "where, whereabouts"),
-    ("list", None, "list, name, identify, specify, indicate, obtain, retrieve, enumerate, point out, locate, get me, show, shows, showing, find, state the, provide, return, output, estimate, measure, give, {show,give,find,get} me, compute, calculate, report, "
-     "search for, look for"),
+    ("list", None, "list, name, identify, specify, indicate, obtain, retrieve, enumerate, point out, locate, get me, "
+     "show, shows, showing, find, state the, provide, return, output, estimate, measure, give, "
+     "{show,give,find,get} me, compute, calculate, report, search for, look for"),
     ("same", None, "same, identical"),
     ("seeing", "present", "{can,could} {you,we,i,u} {see,spot,detect,make out,find}, {you,we,i} can see"),
     ("seeing", None, "do {you,we,i,u} {,happen to} {see,spot,detect,notice}, {you,we,i} see, {do,did} {we,i,you} have, "
      "can be {seen,found,observed}, {can,do} you count, {have,has} {we,i} got"),
-    ("see", None, "see, sees, saw, {come,came,run} across, observe, encounter, encounters, encountered, meet, spot, detect"),
-    ("visible", None, "visible, present, in {view,sight}, in {my,our} {view,sight,surroundings}, in the {surroundings,area}, with {us,me}, observable, to be seen, in {the,this} {image,picture,view}, on screen, there in view"),
+    ("see", None, "see, sees, saw, {come,came,run} across, observe, encounter, encounters, encountered, meet, spot, "
+     "detect"),
+    ("visible", None, "visible, present, in {view,sight}, in {my,our} {view,sight,surroundings}, "
+     "in the {surroundings,area}, with {us,me}, observable, to be seen, in {the,this} {image,picture,view}, "
+     "on screen, there in view"),
     ("appear", None, "appear, appears, appeared, {show,shows,showed} up, {turn,turns} up, seen, observed, detected, "
-     "recorded, annotated, classified, marked, labelled, labeled, tracked, spotted, exist, exists, out there, {become,becomes,became} visible"),
+     "recorded, annotated, classified, marked, labelled, labeled, tracked, spotted, exist, exists, out there, "
+     "{become,becomes,became} visible"),
     ("count", None, "count, counts, tally, headcount"),
-    ("many", None, "how many, what number of, number of, {num,no,nr,amount,quantity,qty,sum,#} of, qty, {add,sum} up, num, #, count of, count up, "
-     "count how many, numbers of, count the number of, how much"),
+    ("many", None, "how many, what number of, number of, {num,no,nr,amount,quantity,qty,sum,#} of, qty, "
+     "{add,sum} up, num, #, count of, count up, count how many, numbers of, count the number of, how much"),
     ("as_many", None, "{,just,exactly} as many"),
     ("share", None, "what {percentage,percent,share} of, {percentage,percent} of"),
     ("ego", None, "me, us, i, we, myself, ourselves, you, u, {,the,my,our,your} " + _EGO_NAMES
@@ -150,7 +173,8 @@ WORDS: list[tuple[str, Any, str]] = [
     ("CLASS", Noun(()), "anything, something, one thing"),
     ("CLASS", Noun(("pedestrian",)), "anyone, anybody, someone, somebody"),
     ("CLASSES", Noun(("pedestrian",)), "people, ppl, folks, individuals"),
-    ("CLASS", _CYCLIST, "{anyone,anybody,someone,somebody,person} {on,riding} a {bike,bicycle}, {anyone,anybody,someone,somebody,person} cycling"),
+    ("CLASS", _CYCLIST, "{anyone,anybody,someone,somebody,person} {on,riding} a {bike,bicycle}, "
+     "{anyone,anybody,someone,somebody,person} cycling"),
     ("CLASSES", _CYCLIST, "people {on,riding} {bikes,bicycles}, people cycling"),
     ("CLASS", _MOTORCYCLIST, "{anyone,anybody,someone,somebody,person} {on,riding} a {motorbike,motorcycle}"),
     ("CLASSES", _MOTORCYCLIST, "people {on,riding} {motorbikes,motorcycles}"),
@@ -174,9 +198,10 @@ WORDS: list[tuple[str, Any, str]] = [
     ("STATUS", p.IsClass(("pedestrian",)), "on foot"),
     ("outnumber", None, "outnumber, outnumbers"),
     ("common", None, "common, numerous, frequent"),
-    ("TREND", 1, "increasing, increase, increases, increased, growing, grow, grown, rising, risen, widening, {going,gone} up"),
-    ("TREND", -1, "decreasing, decrease, decreases, decreased, shrinking, shrink, shrunk, falling, dropping, narrowing, "
-     "{going,gone} down, getting smaller"),
+    ("TREND", 1, "increasing, increase, increases, increased, growing, grow, grown, rising, risen, widening, "
+     "{going,gone} up"),
+    ("TREND", -1, "decreasing, decrease, decreases, decreased, shrinking, shrink, shrunk, falling, dropping, "
+     "narrowing, {going,gone} down, getting smaller"),
     ("fall", None, "fall, falls, drop, drops, dip, dips, lie, lies"),
     ("collide", None, "collide, collides, {crash,crashes,run,runs} into"),
     ("spend", None, "spend, spends, spent"),
@@ -191,10 +216,14 @@ WORDS: list[tuple[str, Any, str]] = [
     ("STATUS", p.HasStatus("stopped"), "stopped, halted, at a stop"),
     ("STATUS", p.HasStatus("standing"), "standing {,up,around}, stand, stands, stood"),
     ("STATUS", p.HasStatus("not standing"), "not standing, {sitting,seated} {,down} {,or lying,or lying down}"),
-    ("RIDER", RIDDEN, "with {,a} rider, with riders, with {someone,somebody,a person} {on it,on them,riding,riding it,riding them}"),
-    ("RIDER", UNRIDDEN, "without {,a} rider, without riders, with no {rider,riders}, with {nobody,no one} {on,riding} {it,them}"),
-    ("STATUS", RIDDEN, "ridden, {have,has} {a rider,riders}, {have,has} {someone,somebody,anyone,anybody,a person} {on,riding} {it,them}"),
-    ("STATUS", UNRIDDEN, "riderless, unridden, {have,has} no {rider,riders}, {have,has} {nobody,no one} {on,riding} {it,them}"),
+    ("RIDER", RIDDEN, "with {,a} rider, with riders, "
+     "with {someone,somebody,a person} {on it,on them,riding,riding it,riding them}"),
+    ("RIDER", UNRIDDEN, "without {,a} rider, without riders, with no {rider,riders}, "
+     "with {nobody,no one} {on,riding} {it,them}"),
+    ("STATUS", RIDDEN, "ridden, {have,has} {a rider,riders}, "
+     "{have,has} {someone,somebody,anyone,anybody,a person} {on,riding} {it,them}"),
+    ("STATUS", UNRIDDEN, "riderless, unridden, {have,has} no {rider,riders}, "
+     "{have,has} {nobody,no one} {on,riding} {it,them}"),
     ("with_or_without", None, "with or without {,a} rider"),
     ("STATUS", p.Not(MOVING), "stationary, static, motionless, immobile, at rest, at a standstill, non moving, "
      "nonmoving, {standing,stand,stands,stood,sitting} still, unmoving"),
@@ -207,7 +236,8 @@ WORDS: list[tuple[str, Any, str]] = [
     ("road", None, "road, roadway, street, drivable area, driveable area, carriageway"),
     ("crosswalk", None, "crosswalk, crosswalks, cross walk, {pedestrian,zebra,ped} {crossing,crossings}, crossings"),
     # Directions
-    ("DIR", "front", "front, ahead, forward, frontal, {directly,straight,dead,up} ahead, infront, {directly,straight} in front"),
+    ("DIR", "front", "front, ahead, forward, frontal, {directly,straight,dead,up} ahead, infront, "
+     "{directly,straight} in front"),
     ("DIR", "back", "back, rear, rearward"),
     ("BEHIND", "back", "behind, {directly,straight} behind"),
     ("DIR", "left", "left, left hand"),
@@ -217,12 +247,15 @@ WORDS: list[tuple[str, Any, str]] = [
     ("DIR", "back left", "{back,rear} left, left {rear,back}"),
     ("DIR", "back right", "{back,rear} right, right {rear,back}"),
     # Motion relative to something
-    ("CLOSING", 1, "{approaching,nearing}, {getting,coming,moving,drawing,driving,walking} {closer,nearer}, closing {,in}, "
-     "{coming,heading,moving,driving,walking,headed,going,travelling,traveling} {toward,towards}, {get,gets,come,comes} {closer,nearer}, coming at, gaining on, catching up {,with}, "
-     "approach, approaches, approached"),
+    ("CLOSING", 1, "{approaching,nearing}, {getting,coming,moving,drawing,driving,walking} {closer,nearer}, "
+     "closing {,in}, {coming,heading,moving,driving,walking,headed,going,travelling,traveling} {toward,towards}, "
+     "{get,gets,come,comes} {closer,nearer}, coming at, gaining on, catching up {,with}, approach, approaches, "
+     "approached"),
     ("CLOSING", -1, "receding, {moving,driving,walking,going,heading,getting} {,farther,further} away, "
-     "getting {farther,further} {,off,apart}, {pulling,drawing} {farther,further} away, {get,gets} {farther,further} {,away}, {move,moves,moved,drive,drives,walk,walks} away, recede, recedes"),
-    ("get", None, "get, gets, got, gotten, attain, attains, attained, achieve, achieves, achieved, come, comes, came, reach, reaches, reached, getting, hit, hits"),
+     "getting {farther,further} {,off,apart}, {pulling,drawing} {farther,further} away, "
+     "{get,gets} {farther,further} {,away}, {move,moves,moved,drive,drives,walk,walks} away, recede, recedes"),
+    ("get", None, "get, gets, got, gotten, attain, attains, attained, achieve, achieves, achieved, come, comes, "
+     "came, reach, reaches, reached, getting, hit, hits"),
     ("CROSS", True, "cross, crosses, crossed"),
     ("crossing", None, "crossing"),
     ("PASS", ("overtake", True), "overtake, overtakes, overtook, overtaken"),
@@ -280,7 +313,9 @@ WORDS: list[tuple[str, Any, str]] = [
     ("MOST", "max", "most"),
     ("majority", None, "majority, more than half, over half"),
     ("MOST", "min", "fewest, least"),
-    ("commonest", None, "{,do} {we,you,i} see {,the} most {,of,often}, most {common,frequent,numerous,often,frequently}, commonest, {highest,largest} {count,number of instances}, most {instances,members}"),
+    ("commonest", None, "{,do} {we,you,i} see {,the} most {,of,often}, "
+     "most {common,frequent,numerous,often,frequently}, commonest, {highest,largest} {count,number of instances}, "
+     "most {instances,members}"),
     ("MORE", ">", "more, greater"),
     ("MORE", "<", "less, fewer, lower"),
     ("BOUND", ">", "above, beyond, exceeding, exceed, exceeds, exceeded, in excess of, outside {,of}, >"),
@@ -295,32 +330,40 @@ WORDS: list[tuple[str, Any, str]] = [
     ("UNIT", "ft", "ft, foot, feet"),
     ("UNIT", "yd", "yd, yds, yard, yards"),
     ("UNIT", "mi", "mi, mile, miles"),
-    ("UNIT", "m/s", "m / {s,sec}, mps, {m,meter,meters,metre,metres} {per,a} {second,sec}, {meters,metres} / {second,s}"),
+    ("UNIT", "m/s", "m / {s,sec}, mps, {m,meter,meters,metre,metres} {per,a} {second,sec}, "
+     "{meters,metres} / {second,s}"),
     ("UNIT", "km/h", "km / {h,hr,hour}, kph, kmh, kmph, {km,kilometer,kilometers,kilometre,kilometres} {per,an} hour"),
     ("UNIT", "mph", "mph, {mile,miles} {per,an} hour, mi / h"),
     ("UNIT", "ft/s", "ft / s, {foot,feet} per second"),
     ("UNIT", "s", "s, sec, secs, second, seconds"),
     ("UNIT", "min", "minute, minutes"),
     # Time
-    ("now", None, "now, right now, rn, atm, currently, current, presently, at present, {at,in} {the,this} {,very} "
-     "{moment,instant}, at this {point,time} {,in time}, {,in,at,on,for} {this,the current,current,the present} {frame,keyframe,key frame,sample,snapshot,timestamp,timestep,time step,instant,moment}, at the {current,present} time, "
-     "as of now"),
-    ("frame", None, "{frame,keyframe,key frame,timestep,time step,sample} {,number,no,#,index,idx}, frames, samples, timesteps, keyframes, key frames"),
+    ("now", None, "now, right now, rn, atm, currently, current, presently, at present, "
+     "{at,in} {the,this} {,very} {moment,instant}, at this {point,time} {,in time}, "
+     "{,in,at,on,for} {this,the current,current,the present} {frame,keyframe,key frame,sample,snapshot,timestamp,"
+     "timestep,time step,instant,moment}, at the {current,present} time, as of now"),
+    ("frame", None, "{frame,keyframe,key frame,timestep,time step,sample} {,number,no,#,index,idx}, frames, samples, "
+     "timesteps, keyframes, key frames"),
     ("scene", None, "scene, scenario"),
-    ("clip", None, "{across,over,during,} all {,of} {,the} {frames,keyframes}, {the,this,our,my} {,whole,entire,full} {drive,route,ride,trip,journey}, clip, video, run, recording, log, sequence, episode, trip, journey, footage, segment"),
+    ("clip", None, "{across,over,during,} all {,of} {,the} {frames,keyframes}, "
+     "{the,this,our,my} {,whole,entire,full} {drive,route,ride,trip,journey}, clip, video, run, recording, log, "
+     "sequence, episode, trip, journey, footage, segment"),
     ("whole", None, "whole, entire, full, complete"),
     ("HOW_OFTEN", "ever", "ever, at any {point,time,moment,stage} {,in time}, anytime, any time, at least once"),
     ("HOW_OFTEN", "sometime", "at {some,one} {point,time,moment,stage} {,in time}, sometimes, sometime"),
     ("HOW_OFTEN", "never", "never, not ever, at no {point,time}"),
-    ("HOW_OFTEN", "always", "always, {,for} the {whole,entire} {time,way,duration}, all the time, at all times, constantly, "
-     "continuously, {,in,for} {every,each} {,single} {frame,keyframe}"),
+    ("HOW_OFTEN", "always", "always, {,for} the {whole,entire} {time,way,duration}, all the time, at all times, "
+     "constantly, continuously, {,in,for} {every,each} {,single} {frame,keyframe}"),
     ("HOW_OFTEN", "not always", "not always"),
-    ("throughout", None, "throughout, all the way through, the whole way through, all along, {in,for} all {,of} {,the} {frames,keyframes}, from {start,beginning} to {finish,end}"),
+    ("throughout", None, "throughout, all the way through, the whole way through, all along, "
+     "{in,for} all {,of} {,the} {frames,keyframes}, from {start,beginning} to {finish,end}"),
     ("distinct", None, "distinct, different, unique, separate"),
     ("total", None, "total, in total, altogether, overall, in all, combined, together, all together, all told"),
-    ("at_once", None, "at once, at the same time, simultaneously, at any one time, at a time, at any given {time,moment}, "
-     "{in,at} {a single,any single,any one,one,the same,any given,a} {frame,keyframe}, per frame"),
-    ("so_far", None, "so far, since {the clip,the scene,the recording,the video,it,we} {began,started}, to date, {up to,until,up until,till,by} {now,this point,this frame}, yet, already"),
+    ("at_once", None, "at once, at the same time, simultaneously, at any one time, at a time, "
+     "at any given {time,moment}, {in,at} {a single,any single,any one,one,the same,any given,a} {frame,keyframe}, "
+     "per frame"),
+    ("so_far", None, "so far, since {the clip,the scene,the recording,the video,it,we} {began,started}, to date, "
+     "{up to,until,up until,till,by} {now,this point,this frame}, yet, already"),
     ("ago", None, "ago"),
     ("earlier", None, "earlier {,on}, previously"),
     ("later", None, "later {,on}, afterwards, in the future, eventually"),
@@ -349,33 +392,36 @@ WORDS: list[tuple[str, Any, str]] = [
         "after", "since", "past", "into", "time", "t", "=", "path", "equal", "among", ",",
     )],
     # Known, so that the reply can say what is wrong.
-    ("VAGUE", "Give a distance instead, as in “within 10 m of me”.", "near, nearby, near by, close {,to,by}, next to, "
-     "beside, alongside, adjacent, far {,away,from,off}, distant, vicinity, {right,just,immediately} {ahead,behind,in front}"),
+    ("VAGUE", "Give a distance instead, as in “within 10 m of me”.", "near, nearby, near by, close {,to,by}, "
+     "next to, beside, alongside, adjacent, far {,away,from,off}, distant, vicinity, "
+     "{right,just,immediately} {ahead,behind,in front}"),
     ("VAGUE", "Give a speed instead, as in “faster than 10 m/s”.", "fast, slow, quickly, slowly"),
     ("VAGUE", "Give a size instead, as in “longer than 6 m”.", "big, large, small, huge, tiny, short"),
-    ("VAGUE", "Give a number instead, as in “at least 5”.", "a lot of, lots of, a few, several, a couple of, crowded, busy"),
-    ("ABSENT", "colours", "color, colour, colors, colours, colored, coloured, red, blue, green, yellow, white, black, grey, "
-     "gray, silver, orange, brown, purple, pink, gold, beige, painted"),
-    ("ABSENT", "makes, models and body types", "brand, brands, make, model, manufacturer, logo, company, toyota, tesla, "
-     "teslas, honda, ford, bmw, audi, mercedes, volkswagen, nissan, hyundai, volvo, suv, suvs, sedan, sedans, van, vans, "
-     "minivan, pickup, hatchback, taxi, taxis, cab, electric, delivery, school, fire, garbage, sports, scooter, scooters, "
-     "double decker, convertible"),
-    ("ABSENT", "signs, lights or writing", "sign, signs, light, lights, headlight, headlights, signal, signals, signalling, "
-     "signaling, indicator, indicators, indicating, blinker, blinkers, blinking, plate, plates, license, licence, "
-     "billboard, speed limit, speeding, hazards, siren, horn, honking, written"),
-    ("ABSENT", "intentions or reasons", "why, intend, intends, intending, intent, intention, intentions, want, wants, plan, "
-     "plans, planning, about to, trying, waiting, thinking, destination, aware, notice, noticed, distracted, looking, "
-     "yield, yielding"),
-    ("ABSENT", "traffic rules", "legal, legally, illegal, illegally, jaywalking, jaywalk, violating, violation, allowed, "
-     "right of way, double parked, law"),
-    ("ABSENT", "what people look like, wear or do", "man, men, woman, women, male, female, boy, boys, girl, girls, lady, "
-     "gender, age, old, elderly, young, wearing, wear, wears, carrying, holding, pushing, umbrella, umbrellas, hat, "
-     "helmet, helmets, backpack, bag, phone, jacket, talking, running, jogging, waving, smiling, lying"),
-    ("ABSENT", "who or what is in a vehicle, or its condition", "driver, drivers, passenger, passengers, occupants, cargo, "
-     "loaded, door, doors, window, windows, engine, fuel, battery, damaged, dirty, weigh, weighs, weight, mass, heavy, cost, "
-     "price, wheels, tires, tyres"),
-    ("ABSENT", "the weather or the surroundings", "weather, rain, raining, rainy, sunny, wet, snow, snowing, fog, foggy, "
-     "temperature, tree, trees, building, buildings, shop, shops, pothole, potholes, puddle, dog, dogs, cat, cats, bird, birds"),
+    ("VAGUE", "Give a number instead, as in “at least 5”.", "a lot of, lots of, a few, several, a couple of, "
+     "crowded, busy"),
+    ("ABSENT", "colours", "color, colour, colors, colours, colored, coloured, red, blue, green, yellow, white, "
+     "black, grey, gray, silver, orange, brown, purple, pink, gold, beige, painted"),
+    ("ABSENT", "makes, models and body types", "brand, brands, make, model, manufacturer, logo, company, toyota, "
+     "tesla, teslas, honda, ford, bmw, audi, mercedes, volkswagen, nissan, hyundai, volvo, suv, suvs, sedan, sedans, "
+     "van, vans, minivan, pickup, hatchback, taxi, taxis, cab, electric, delivery, school, fire, garbage, sports, "
+     "scooter, scooters, double decker, convertible"),
+    ("ABSENT", "signs, lights or writing", "sign, signs, light, lights, headlight, headlights, signal, signals, "
+     "signalling, signaling, indicator, indicators, indicating, blinker, blinkers, blinking, plate, plates, license, "
+     "licence, billboard, speed limit, speeding, hazards, siren, horn, honking, written"),
+    ("ABSENT", "intentions or reasons", "why, intend, intends, intending, intent, intention, intentions, want, "
+     "wants, plan, plans, planning, about to, trying, waiting, thinking, destination, aware, notice, noticed, "
+     "distracted, looking, yield, yielding"),
+    ("ABSENT", "traffic rules", "legal, legally, illegal, illegally, jaywalking, jaywalk, violating, violation, "
+     "allowed, right of way, double parked, law"),
+    ("ABSENT", "what people look like, wear or do", "man, men, woman, women, male, female, boy, boys, girl, girls, "
+     "lady, gender, age, old, elderly, young, wearing, wear, wears, carrying, holding, pushing, umbrella, umbrellas, "
+     "hat, helmet, helmets, backpack, bag, phone, jacket, talking, running, jogging, waving, smiling, lying"),
+    ("ABSENT", "who or what is in a vehicle, or its condition", "driver, drivers, passenger, passengers, occupants, "
+     "cargo, loaded, door, doors, window, windows, engine, fuel, battery, damaged, dirty, weigh, weighs, weight, "
+     "mass, heavy, cost, price, wheels, tires, tyres"),
+    ("ABSENT", "the weather or the surroundings", "weather, rain, raining, rainy, sunny, wet, snow, snowing, fog, "
+     "foggy, temperature, tree, trees, building, buildings, shop, shops, pothole, potholes, puddle, dog, dogs, cat, "
+     "cats, bird, birds"),
 ]  # fmt: skip
 
 NUMBER_WORDS = {
@@ -390,7 +436,7 @@ NUMBER_WORDS = {
 ORDINALS = {"second": 2, "2 nd": 2, "third": 3, "3 rd": 3, "fourth": 4, "4 th": 4, "fifth": 5, "5 th": 5}
 
 CONTRACTIONS = {
-    **{f"{word}{ending}": f"{word} is" for word in ("what", "where", "there", "that", "who", "how") for ending in ("'s", "s")},
+    **{f"{word}{ending}": f"{word} is" for word in "what where there that who how".split() for ending in ("'s", "s")},
     **{f"{word}{ending}": f"{word} not" for word in ("is", "are", "was", "were", "do", "does", "did", "has", "have")
        for ending in ("n't", "nt")},
     **{f"{word}'re": f"{word} are" for word in ("we", "they", "there", "you", "what")},
