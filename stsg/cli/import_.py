@@ -5,13 +5,19 @@ from pathlib import Path
 import click
 
 from stsg.cli.shared import json_option, print_json
+from stsg.sources import DEFAULT_MIN_SCORE
 
 
 @click.command()
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option("--name", metavar="SOURCE", help="Keep the scenes under this source name, for use with --source.")
 @click.option("--replace", is_flag=True, help="Overwrite different scenes of the same name.")
-@click.option("--min-score", default=0.3, show_default=True, help="Leave out a results file's boxes below this score.")
+@click.option(
+    "--min-score",
+    default=DEFAULT_MIN_SCORE,
+    show_default=True,
+    help="Leave out a results file's boxes below this score.",
+)
 @json_option
 def command(path: Path, name: str | None, replace: bool, min_score: float, as_json: bool) -> None:
     """Add scenes to the library.
@@ -21,6 +27,7 @@ def command(path: Path, name: str | None, replace: bool, min_score: float, as_js
     """
     from tqdm import tqdm
 
+    from stsg.exporting import printable
     from stsg.sources.importer import import_data
 
     with tqdm(total=1.0, disable=None, leave=False, bar_format="{l_bar}{bar}| {elapsed}<{remaining}") as bar:
@@ -31,7 +38,7 @@ def command(path: Path, name: str | None, replace: bool, min_score: float, as_js
 
         report = import_data(path, name, show, replace=replace, min_score=min_score)
     for note in report.notes:
-        click.echo(note, err=True)
+        click.echo(printable(str(note)), err=True)
     if as_json:
         print_json(report)
         return

@@ -84,7 +84,7 @@ def noisy_scene(scene: Scene, kind: str, level: float, seed: int) -> Scene:
         return scene
     random = np.random.default_rng([seed, zlib.crc32(f"{scene.name}/{kind}".encode())])
     noisy = NOISES[kind].apply(scene, level, random)
-    return replace(noisy, score=np.minimum(noisy.score, _NOISY_SCORE))
+    return replace(noisy, score=np.minimum(noisy.score, _NOISY_SCORE, dtype=np.float32))
 
 
 def _score_scene(catalog: Catalog, settings: Settings, questions: list[Question]) -> list[tuple[int, int]]:

@@ -106,6 +106,6 @@ def heaviest(tally: Tally) -> str:
 
 def _tally(keys: Array, weights: Array) -> Tally:
     tally: Tally = defaultdict(float)
-    for key, weight in zip(keys[weights > 0], weights[weights > 0].tolist(), strict=True):
-        tally[str(key)] += weight
+    for key, weight in zip(keys[weights > 0].tolist(), weights[weights > 0].tolist(), strict=True):
+        tally[key] += weight
     return tally

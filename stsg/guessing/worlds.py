@@ -57,15 +57,20 @@ class _Sampler:
     def __init__(self, scene: Scene, frame: int) -> None:
         self.scene, self.frame = scene, frame
         self.random = np.random.default_rng(frame)
-        self.status_tilt = np.exp(self.random.normal(0, beliefs.SHARED_STATUS_ERROR, (WORLD_COUNT, 1, len(STATUSES))))
+        self.status_tilt = np.exp(self.random.normal(0, beliefs.SHARED_STATUS_ERROR, (WORLD_COUNT, len(STATUSES))))
 
     def statuses(self, probabilities: Array) -> Array:
-        bounds = (probabilities * self.status_tilt).cumsum(axis=2)
-        codes = (self.random.random((*bounds.shape[:2], 1)) * bounds[..., -1:] >= bounds).sum(axis=2)
-        return np.where(codes < len(STATUSES), codes, NO_STATUS)
+        """One draw for each world and each row of probabilities; NO_STATUS for a row of zeros."""
+        threshold = self.random.random((WORLD_COUNT, len(probabilities))) * (self.status_tilt @ probabilities.T)
+        codes = np.full(threshold.shape, NO_STATUS, np.int8)
+        for code in np.flatnonzero(probabilities.any(axis=0)):
+            weight = np.outer(self.status_tilt[:, code], probabilities[:, code])
+            codes[(threshold >= 0) & (weight > 0)] = code
+            threshold -= weight
+        return codes
 
     def scatter(self, count: int) -> Array:
-        return as_complex(self.random.standard_normal((WORLD_COUNT, count, 2)))
+        return self.random.standard_normal((WORLD_COUNT, 2 * count)).view(complex)
 
     def tracked(self) -> _Objects:
         """Each of the source's objects twice: as its own class, and as the class that it may really be."""

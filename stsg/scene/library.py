@@ -44,7 +44,8 @@ class SceneInfo(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, scene: Scene) -> "SceneInfo":
         sizes = {"frames": scene.frame_count, "entities": len(scene.entity_tokens), "states": len(scene.state_frame)}
-        return cls(**sizes, **{field: getattr(scene, field) for field in cls.__struct_fields__ if field not in sizes})
+        details = {field: getattr(scene, field) for field in cls.__struct_fields__ if field not in sizes}
+        return cls(**sizes | details)
 
 
 class Added(msgspec.Struct):

@@ -40,7 +40,7 @@ class _Entity(Struct):
     id: str
     token: str
     category: str
-    object_class: Annotated[str, Meta(min_length=1)]
+    object_class: Annotated[str, Meta(min_length=1, max_length=200)]
 
 
 class _State(Struct):
@@ -124,11 +124,6 @@ def _scene_of(document: _Document) -> Scene:
     _check(document, entity_index)
     columns: dict[str, Any] = {name: _column(document.frames, name) for name in _FRAME_COLUMNS}
     columns |= {name: _column(states, name).reshape(-1, width) for name, width in _STATE_COLUMNS.items()}
-    road = document.road and Road(
-        [[np.array(ring) for ring in area] for area in document.road.drivable_areas],
-        [[np.array(ring) for ring in area] for area in document.road.crossings],
-        [np.array(line) for line in document.road.dividers],
-    )
     return Scene(
         sample_tokens=tuple(frame.sample_token for frame in document.frames),
         entity_tokens=tuple(entity.token for entity in document.entities),
@@ -138,10 +133,17 @@ def _scene_of(document: _Document) -> Scene:
         state_entity=np.array([entity_index[state.entity] for state in states], np.int32),
         status=np.array([STATUSES.index(state.status) if state.status else NO_STATUS for state in states], np.int8),
         score=_column(states, "score").astype(np.float32),
-        road=road,
+        road=_road_of(document.road) if document.road else None,
         **columns,
         **{name: getattr(document, name) for name in _DETAILS},
     )
+
+
+def _road_of(road: _Road) -> Road:
+    areas, crossings = (
+        [list(map(np.array, area)) for area in layer] for layer in (road.drivable_areas, road.crossings)
+    )
+    return Road(areas, crossings, list(map(np.array, road.dividers)))
 
 
 def _column(rows: list[Any], name: str) -> Array:

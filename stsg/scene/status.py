@@ -17,6 +17,7 @@ _JITTER = 0.1
 # A track this long says as much about its object's status as knowing the class does.
 _TELLING_DETECTIONS = 3.0
 _TRAFFIC_MPS = 2.0
+_TRAFFIC_MEMORY_S = 30.0
 _STILL_M = 2.0
 # A vehicle is in a lane if traffic drives over its spot, or up to this far before or behind it.
 _QUEUE_M = 30.0
@@ -108,18 +109,24 @@ def motion_features(scene: Scene) -> dict[str, Array]:
 def _surroundings(scene: Scene, in_traffic: Array, still: Array) -> tuple[Array, Array]:
     """Midway along each vehicle's track: how far to its side traffic passes (at most 3 m), and its still neighbours."""
     position_m, entity = as_complex(scene.center_global_m), scene.state_entity
-    traffic_m = np.concatenate([position_m[in_traffic], as_complex(scene.ego_translation_global_m)])
-    traffic_heading = np.exp(1j * np.concatenate([scene.yaw_rad[in_traffic], scene.ego_yaw_rad]))
-    driver = np.concatenate([entity[in_traffic], np.full(scene.frame_count, -1)])
+    frame = np.concatenate([scene.state_frame[in_traffic], np.arange(scene.frame_count)])
+    by_time = np.argsort(frame, kind="stable")
+    traffic_s = scene.time_s[frame[by_time]]
+    traffic_m = np.concatenate([position_m[in_traffic], as_complex(scene.ego_translation_global_m)])[by_time]
+    traffic_heading = np.exp(1j * np.concatenate([scene.yaw_rad[in_traffic], scene.ego_yaw_rad]))[by_time]
+    driver = np.concatenate([entity[in_traffic], np.full(scene.frame_count, -1)])[by_time]
     off_lane_m, crowd = np.full(len(scene.entity_tokens), 3.0), np.zeros(len(scene.entity_tokens))
     by_entity = np.argsort(entity, kind="stable")
     _, starts, counts = np.unique(entity[by_entity], return_index=True, return_counts=True)
     middles = by_entity[starts + counts // 2]
     for state in middles[scene.is_class(VEHICLES)[middles]]:
         to_own_axes = np.exp(-1j * scene.yaw_rad[state])
-        offset_m = (traffic_m - position_m[state]) * to_own_axes
-        passing = (np.abs(offset_m.real) < _QUEUE_M) & ((traffic_heading * to_own_axes).real > 0.9)
-        off_lane_m[entity[state]] = np.abs(offset_m.imag[passing & (driver != entity[state])]).min(initial=3.0)
+        now_s = scene.time_s[scene.state_frame[state]]
+        recent = slice(*traffic_s.searchsorted([now_s - _TRAFFIC_MEMORY_S, now_s + _TRAFFIC_MEMORY_S]))
+        offset_m = (traffic_m[recent] - position_m[state]) * to_own_axes
+        passing = (np.abs(offset_m.real) < _QUEUE_M) & ((traffic_heading[recent] * to_own_axes).real > 0.9)
+        passing &= driver[recent] != entity[state]
+        off_lane_m[entity[state]] = np.abs(offset_m.imag[passing]).min(initial=3.0)
         others = scene.states_in(scene.state_frame[state])
         near = still[others] & (others != state) & (np.abs(position_m[others] - position_m[state]) < _CROWD_M)
         crowd[entity[state]] = near.sum()

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
+from msgspec import Meta
 
 from stsg.errors import InputError
 from stsg.scene.geometry import Array, rotation_matrix, rotation_wxyz_from_yaw
@@ -18,6 +19,7 @@ MAX_BOXES_A_FRAME = 5_000
 # nuScenes mounts its lidar with +y forward. Sources without a lidar get the same, so that both conventions face ahead.
 _FORWARD_LIDAR_WXYZ = rotation_wxyz_from_yaw(np.array(-np.pi / 2))
 
+Name = Annotated[str, Meta(max_length=200)]
 Number = float | None
 Vector = tuple[Number, Number, Number]
 Quaternion = tuple[Number, Number, Number, Number]
@@ -89,9 +91,22 @@ def empty_scene(
     }
     for fault, frames in faults.items():
         if frames.any():
-            raise InputError(f"{name} has {fault} at sample {sample_tokens[frames.argmax()]}. Correct it in the data.")
-    frames = (tuple(sample_tokens), timestamp_us.astype(np.int64), *ego_pose, *lidar_pose)
-    return Scene(name, *frames, (), (), (), **_state_columns(Boxes.empty()), **details)  # type: ignore[call-arg]
+            token = sample_tokens[int(frames.argmax())]
+            raise InputError(f"{name} has {fault} at sample {token}. Correct it in the data.")
+    return Scene(
+        name=name,
+        sample_tokens=tuple(sample_tokens),
+        timestamp_us=timestamp_us.astype(np.int64),
+        ego_translation_global_m=ego_pose[0],
+        ego_rotation_wxyz=ego_pose[1],
+        lidar_translation_ego_m=lidar_pose[0],
+        lidar_rotation_wxyz=lidar_pose[1],
+        entity_tokens=(),
+        entity_categories=(),
+        entity_classes=(),
+        **_state_columns(Boxes.empty()),
+        **details,
+    )
 
 
 def usable_boxes(boxes: Boxes, scene: Scene, notes: Notes) -> Array:

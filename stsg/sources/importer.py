@@ -12,11 +12,12 @@ from stsg.errors import InputError
 from stsg.scene.library import Library
 from stsg.scene.scene import GROUND_TRUTH, Scene
 from stsg.scene.scene_json import from_json
-from stsg.sources import argoverse
+from stsg.sources import DEFAULT_MIN_SCORE, argoverse
+from stsg.sources.boxes import check_crowding
 from stsg.sources.json_files import decode, reporting_bad_json, whole_file
 from stsg.sources.nuscenes.reader import read_table_sets
 from stsg.sources.nuscenes.tables import table_set_in, table_sets_in_archive
-from stsg.sources.perception.results import DEFAULT_MIN_SCORE, read_results
+from stsg.sources.perception.results import read_results
 from stsg.sources.report import ImportReport, Notes, Progress
 
 # Deep enough for sensor/train/LOG in Argoverse 2 and for DATASET/VERSION/annotation in T4.
@@ -114,7 +115,9 @@ def _read_json(path: Path, name: str | None, min_score: float, notes: Notes, pro
         data = whole_file(path)
         kind = decode(data, _Kind)
     if kind.format and not kind.results:
-        return iter([from_json(data, str(path))])
+        scene = from_json(data, str(path))
+        check_crowding(scene, scene.state_frame)
+        return iter([scene])
     if not kind.results:
         raise InputError(f"{path} has no `results`. Give a nuScenes detection or tracking results file.")
     if name in (None, GROUND_TRUTH):

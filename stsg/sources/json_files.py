@@ -31,7 +31,7 @@ def as_utf8(file: IO[bytes]) -> IO[bytes]:
     file.seek(0)
     encoding = json.detect_encoding(file.read(4))
     file.seek(0)
-    return file if encoding == "utf-8" else codecs.EncodedFile(file, "utf-8", encoding)  # type: ignore[return-value]
+    return file if encoding == "utf-8" else codecs.EncodedFile(file, "utf-8", encoding)
 
 
 def whole_file(path: Path) -> bytes:

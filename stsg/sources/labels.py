@@ -76,4 +76,4 @@ def status_code(named: set[Status], object_class: str) -> int:
         named = {_CYCLE_STATUS.get(status, status) for status in named}
     elif object_class == "pedestrian" and named == {"stopped"}:
         named = {"standing"}
-    return STATUSES.index(*named) if len(named) == 1 else NO_STATUS
+    return STATUSES.index(next(iter(named))) if len(named) == 1 else NO_STATUS

@@ -1,0 +1,148 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import stsg
+from stsg.cli.main import main
+from stsg.evaluation.robustness import noisy_scene, sweep
+from stsg.evaluation.robustness_noise import NOISES
+from stsg.guessing import guess
+from stsg.guessing.voting import fits_one_frame, heaviest, votes
+from stsg.guessing.worlds import worlds_of
+from stsg.query.conventions import GEOMETRIC, NUSCENES_QA
+from stsg.query.solver import solve_question
+from stsg.scene.codec import content_digest
+from stsg.scene.library import Library
+from stsg.scene.scene_json import from_json, to_json
+from stsg.sources.demo import demo_scene
+
+
+def two_buses(scores):
+    """A parked bus 10 m ahead and a moving one 20 m ahead."""
+    shape = {"y_m": 0, "yaw_rad": 0, "width_m": 3, "length_m": 9, "height_m": 3, "category": "bus"}
+    rows = [
+        {"time_s": time_s, "track": status, "status": status, "x_m": x_m, "score": score, **shape}
+        for time_s in (0, 0.5)
+        for status, x_m, score in zip(("parked", "moving"), (10, 20), scores, strict=True)
+    ]
+    ego = pd.DataFrame({"time_s": [0, 0.5], "x_m": 0, "y_m": 0, "yaw_rad": 0})
+    Library().add(stsg.scene_from_dataframe("buses", pd.DataFrame(rows), ego))
+
+
+@pytest.mark.parametrize(
+    ("scores", "status", "distance"), [((0.95, 0.3), "parked", "10"), ((0.3, 0.95), "moving", "20")]
+)
+def test_the_more_confident_candidate_wins_and_only_when_asked(scores, status, distance):
+    two_buses(scores)
+    for question, value in (("What is the status of the bus?", status), ("How far away is the bus?", distance)):
+        assert stsg.ask(question, "buses").reason == "ambiguous"
+        answer = stsg.ask(question, "buses", guess=True)
+        assert answer.answer.startswith(value)
+        assert 0.7 < answer.confidence < 1
+        assert answer.explanation.startswith("A guess")
+        assert answer.evidence.objects == ["bus 2" if status == "parked" else "bus 1"]
+
+
+def test_a_detector_may_have_missed_the_object():
+    two_buses((0.9, 0.9))
+    answer = stsg.ask("What is the status of the pedestrian?", "buses", guess=True)
+    assert answer.answer == "moving"
+    assert "an object that the source missed" in answer.explanation
+
+
+@pytest.mark.parametrize(
+    ("question", "reason"),
+    [
+        ("What is the status of the pedestrian?", "no such object"),
+        ("What colour is the bus?", "not in the data"),
+        ("Is the bus frobnicating?", "not understood"),
+        ("How many buses are there?", None),
+    ],
+)
+def test_nothing_is_guessed_that_annotations_settle_or_no_scene_holds(question, reason):
+    two_buses((1, 1))
+    answer = stsg.ask(question, "buses", guess=True)
+    assert (answer.reason, answer.confidence) == (reason, None)
+
+
+@pytest.fixture
+def asked(data, real_scenes):
+    """The real questions on one scene, in frame order."""
+    frames = {token: frame for frame, token in enumerate(real_scenes["scene-1100"].sample_tokens)}
+    rows = json.loads((data / "questions/nuscenes-qa-mini.json").read_text())["questions"]
+    return sorted(
+        (frames[r["sample_token"]], r["question"], str(r["answer"])) for r in rows if r["sample_token"] in frames
+    )
+
+
+def test_on_annotations_the_worlds_agree_with_the_labels(real_scenes, asked):
+    scene = real_scenes["scene-1100"]
+    for frame, text, label in asked:
+        program = solve_question(text, scene, frame, NUSCENES_QA).program
+        assert fits_one_frame(program)
+        tally, _ = votes(program, worlds_of(scene, frame, NUSCENES_QA))
+        assert list(tally) == [heaviest(tally)] == [label]
+
+
+def test_guesses_on_a_real_tracker_help_and_never_change_an_exact_answer(data, real_home, asked):
+    stsg.import_data(data / "perception/tracking-fragmented.json", "tracker")
+    scene, gained = Library().open("scene-1100", "tracker"), []
+    for frame, text, label in asked:
+        exact = solve_question(text, scene, frame, NUSCENES_QA)
+        guessed = guess(exact, scene, frame, NUSCENES_QA)
+        if exact.answer is None:
+            gained.append(guessed.answer == label)
+        else:
+            assert guessed is exact
+    assert np.mean(gained) > 0.55
+
+
+def test_a_guess_is_repeatable_and_copes_with_an_empty_frame():
+    scene = noisy_scene(demo_scene("demo-junction"), "missed boxes", 0.2, 0)
+    scene = scene.with_states(scene.state_frame > 30)
+    exact = solve_question("What is the thing to the front of the parked truck?", scene, 0, GEOMETRIC)
+    first = guess(exact, scene, 0, GEOMETRIC)
+    worlds_of.cache_clear()
+    assert first.answer
+    assert guess(exact, scene, 0, GEOMETRIC) == first
+
+
+@pytest.mark.parametrize("kind", NOISES)
+def test_noise_is_seeded_and_leaves_a_valid_scene(kind):
+    scene = demo_scene("demo-junction")
+    before = content_digest(scene)
+    noisy = [noisy_scene(scene, kind, NOISES[kind].levels[-1], seed) for seed in (1, 1, 2)]
+    first, again, other = map(content_digest, noisy)
+    assert (first == again, first == other, content_digest(scene)) == (True, False, before)
+    assert to_json(from_json(to_json(noisy[0], [])), []) == to_json(noisy[0], [])
+
+
+def test_noise_comes_in_the_stated_amounts():
+    scene = demo_scene("demo-junction")
+    missed, false, moved, switched = (
+        noisy_scene(scene, kind, 0.2, 0) for kind in ("missed boxes", "false boxes", "position", "identity switches")
+    )
+    assert [len(missed.status), len(false.status)] == pytest.approx(np.array([0.8, 1.2]) * len(scene.status), rel=0.05)
+    assert (moved.center_global_m - scene.center_global_m)[:, :2].std() == pytest.approx(0.2, rel=0.1)
+    assert 0.15 < (switched.next_state != scene.next_state).mean() < 0.4
+
+
+def test_the_sweep_starts_at_the_clean_score_and_falls(data, real_home):
+    result = sweep(data / "questions/nuscenes-qa-mini.json", limit=100)
+    for kind in NOISES:
+        accuracy = [point.accuracy for point in result.points if point.noise == kind]
+        assert accuracy[0] == 1
+        # These questions are about one frame, where identity plays no part.
+        assert (accuracy[-1] == 1) == (kind == "identity switches")
+
+
+def test_one_command_draws_the_chart(tmp_path):
+    question = {"scene": "demo-highway", "frame": 0, "question": "Are there any cars?", "answer": "yes"}
+    (file := tmp_path / "q.jsonl").write_text(json.dumps(question))
+    result = CliRunner().invoke(main, ["sweep", str(file), "--output", str(tmp_path / "chart.svg"), "--json"])
+    assert {point["noise"] for point in json.loads(result.stdout)["points"]} == set(NOISES)
+    assert "Identity switches" in (tmp_path / "chart.svg").read_text()
+    assert CliRunner().invoke(main, ["sweep", str(file), "--output", "chart.doc"]).exit_code == 2

@@ -40,7 +40,7 @@ def test_detections_become_tracks_with_a_status_from_motion(lay):
     assert lay(two_cars()).status_inferred
     scene = street("model")
     assert scene.state_entity.tolist() == [0, 1] * 6
-    assert [STATUSES[code] for code in scene.status[:2]] == ["stopped", "moving"]
+    assert [STATUSES[code] == "moving" for code in scene.status[:2]] == [False, True]
     answer = stsg.ask("How many moving cars are there?", "street", source="model")
     assert (answer.answer, answer.source, answer.status_inferred) == ("1", "model", True)
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
 
-from stsg.sources.boxes import Quaternion, Vector
+from stsg.sources.boxes import Name, Quaternion, Vector
 
 
 class Row(Struct, gc=False):
@@ -12,7 +12,7 @@ class Row(Struct, gc=False):
 
 
 class Named(Row):
-    name: str
+    name: Name
 
 
 class SceneRow(Named):

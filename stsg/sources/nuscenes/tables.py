@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, TypeVar
 
@@ -80,7 +81,7 @@ class TableSet:
 
 def _json_files(folder: Path) -> dict[str, DataFile]:
     return {
-        path.stem.lower(): DataFile(str(path), path.stat().st_size, lambda path=path: path.open("rb"))  # type: ignore[misc]
+        path.stem.lower(): DataFile(str(path), path.stat().st_size, partial(open, path, "rb"))
         for path in sorted(folder.glob("*.[jJ][sS][oO][nN]"))
         if path.is_file()
     }
@@ -113,11 +114,12 @@ def table_sets_in_archive(path: Path, cleanup: ExitStack, progress: Progress) ->
                         )
                     # Not the system's temporary folder, which is often memory.
                     spool = cleanup.enter_context(tempfile.TemporaryFile(dir=home()))  # noqa: SIM115
-                    shutil.copyfileobj(archive.extractfile(member), spool)  # type: ignore[misc]
-                    opener = lambda spool=spool: nullcontext(spool)  # noqa: E731
-                    folders[name.parent][name.stem] = DataFile(f"{name} in {path}", member.size, opener)
+                    shutil.copyfileobj(archive.extractfile(member), spool)  # type: ignore[arg-type]
+                    folders[name.parent][name.stem] = DataFile(
+                        f"{name} in {path}", member.size, partial(nullcontext, spool)
+                    )
             # The checksum of a compressed archive is at its very end.
-            while archive.fileobj.read(1 << 20):  # type: ignore[union-attr]
+            while archive.fileobj.read(1 << 20):
                 pass
     except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError) as error:
         cause = str(error).splitlines()[0].rstrip(":")

@@ -12,14 +12,13 @@ from stsg.errors import InputError
 from stsg.scene.geometry import as_complex
 from stsg.scene.scene import MAX_MAGNITUDE, Scene
 from stsg.scene.status import with_inferred_status
-from stsg.sources.boxes import Boxes, Number, Quaternion, Vector, matrix, usable_boxes
+from stsg.sources.boxes import Boxes, Name, Number, Quaternion, Vector, matrix, usable_boxes
 from stsg.sources.catalog import Catalog
 from stsg.sources.json_files import decode, reporting_bad_json
 from stsg.sources.labels import class_of, status_code, statuses_named
 from stsg.sources.perception.mending import Detections, mended_scene
 from stsg.sources.report import Notes, Progress
 
-DEFAULT_MIN_SCORE = 0.3
 # Farther than this from the ego, a box cannot have been seen from it.
 MAX_RANGE_M = 500.0
 _EXPECTED = "a nuScenes results file"
@@ -34,9 +33,9 @@ class _Box(_Attributed, kw_only=True):
     size: Vector
     rotation: Quaternion
     velocity: list[Number] | None = None
-    detection_name: str = ""
+    detection_name: Name = ""
     detection_score: Number | UnsetType = UNSET
-    tracking_name: str = ""
+    tracking_name: Name = ""
     tracking_score: Number | UnsetType = UNSET
     tracking_id: str | int | None = None
 

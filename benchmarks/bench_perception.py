@@ -1,0 +1,91 @@
+"""Accuracy on imperfect scenes, with and without `--guess`, and the quality of the mended tracks."""
+
+import json
+import shutil
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+import stsg
+from benchmarks.guess_fit import correct_with_guesses, questions_by_scene
+from benchmarks.harness import DATA, Figure, run_stsg, scratch_home
+from benchmarks.status_fit import QUESTIONS, agreement, fitting_scenes, left_out_weights
+from stsg.scene.status import WEIGHTS, with_inferred_status
+from stsg.sources.catalog import Catalog
+from stsg.sources.perception.mistakes import match_states
+
+RESULTS = ("tracking-fragmented", "tracking-val", "detection-val")
+TARGETS = {"no-attributes": 90, "tracking-fragmented": 62}
+
+
+def _without_attributes(folder: Path) -> Path:
+    shutil.copytree(DATA / "nuscenes/v1.0-mini", folder, copy_function=shutil.copyfile)
+    rows = json.loads((folder / "sample_annotation.json").read_text())
+    (folder / "sample_annotation.json").write_text(json.dumps([{**row, "attribute_tokens": []} for row in rows]))
+    return folder
+
+
+def _priors_only() -> float:
+    """The commonest answer of each question type and hop, learnt from questions on other scenes."""
+    answers: dict[tuple, Counter[str]] = defaultdict(Counter)
+    for row in json.loads((DATA / "questions/nuscenes-qa-without-scenes.json").read_text())["questions"]:
+        answers[row["template_type"], row["num_hop"]][str(row["answer"])] += 1
+    rows = json.loads(QUESTIONS.read_text())["questions"]
+    return float(
+        np.mean([answers[r["template_type"], r["num_hop"]].most_common(1)[0][0] == str(r["answer"]) for r in rows])
+    )
+
+
+def _links(source: str) -> tuple[float, float]:
+    """Of the links between boxes that match annotations: the share that are right, and of the true ones those made."""
+    catalog, right, found = Catalog(), list[bool](), list[bool]()
+    for info in catalog.scenes(source):
+        scene, truth = catalog.open(info.name, source), catalog.open(info.name)
+        seen, real = np.hstack([match_states(scene, truth, frame) for frame in range(info.frames)])
+        for shares, own, own_states, other, other_states in (
+            (right, scene, seen, truth, real),
+            (found, truth, real, scene, seen),
+        ):
+            partner = dict(zip(own_states.tolist(), other.state_entity[other_states].tolist(), strict=True))
+            shares += [partner[own.next_state[s]] == partner[s] for s in partner if own.next_state[s] in partner]
+    return float(np.mean(right)), float(np.mean(found))
+
+
+def run() -> Iterator[Figure]:
+    yield Figure("answer priors alone", 100 * _priors_only(), "%")
+    with scratch_home(DATA / "nuscenes") as home:
+        fitted, reserved = fitting_scenes()
+        left_out, asked = left_out_weights(fitted), questions_by_scene()
+        yield Figure("status from motion, each scene left out", 100 * agreement(left_out), "%")
+        yield Figure("status from motion, three unused scenes", 100 * agreement((s, WEIGHTS) for s in reserved), "%")
+        correct = 0
+        for scene, weights in left_out:
+            with mock.patch.dict(WEIGHTS, weights):
+                correct += correct_with_guesses(with_inferred_status(scene), asked.get(scene.name, []))
+        share = correct / sum(map(len, asked.values()))
+        yield Figure("no-attributes with guesses, each scene left out", 100 * share, "%", at_least=90)
+
+        stsg.import_data(_without_attributes(home / "tables"), "no-attributes")
+        for source in RESULTS:
+            started = time.perf_counter()
+            run_stsg("import", str(DATA / f"perception/{source}.json"), "--name", source)
+            yield Figure(f"{source}: import", time.perf_counter() - started, "s")
+            right, found = _links(source)
+            yield Figure(f"{source}: links that are right", 100 * right, "%")
+            yield Figure(f"{source}: true links that are made", 100 * found, "%")
+        for source in ("no-attributes", *RESULTS):
+            exact, guessed = (
+                json.loads(run_stsg("eval", str(QUESTIONS), "--source", source, "--json", *flag))
+                for flag in ([], ["--guess"])
+            )
+            yield Figure(f"{source}: questions", exact["total"], "")
+            yield Figure(f"{source}: correct without guesses", 100 * exact["accuracy"], "%")
+            yield Figure(f"{source}: wrong without guesses", 100 * exact["wrong"] / exact["total"], "%")
+            yield Figure(
+                f"{source}: correct with guesses", 100 * guessed["accuracy"], "%", at_least=TARGETS.get(source)
+            )
+            yield Figure(f"{source}: time with guesses", guessed["seconds"], "s")
