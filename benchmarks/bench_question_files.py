@@ -9,8 +9,8 @@ from pathlib import Path
 
 from benchmarks.harness import Figure
 from stsg.errors import InputError
-from stsg.evaluation.questions import LABEL_COLUMNS, parse_questions
-from stsg.evaluation.rows import parse_rows
+from stsg.evaluation.questions import LABEL_COLUMNS, LAYOUT, parse_questions
+from stsg.rows import parse_rows
 
 _ROW = {"scene": "s", "frame": 3, "question": "How far, roughly?", "answer": 12.5, "num_hop": 1, "kind": "metric"}
 _SEEDS = {
@@ -35,7 +35,7 @@ def fuzz(count: int, seed: int) -> Counter[str]:
                 text[:start] + generator.choice(["", *_PIECES]) + text[start + generator.choice([0, 1, 1, 3, 4, 40]) :]
             )
         try:
-            file = parse_questions(parse_rows(text, Path(name)), Path(name), name, LABEL_COLUMNS)
+            file = parse_questions(parse_rows(text, Path(name), LAYOUT), Path(name), name, LABEL_COLUMNS)
         except InputError:
             outcomes["refused"] += 1
         else:

@@ -31,7 +31,7 @@ def main(prompts_path: str, concurrency: int) -> None:
                 display="none",
                 log_dir=folder,
             )
-            assert log.status == "success" and log.results.completed_samples == len(batch), log.error
+            assert log.status == "success" and log.results.completed_samples == len(batch), log.error.message
             seconds = time.perf_counter() - started
     print(len(prompts) / seconds)
 

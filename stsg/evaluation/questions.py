@@ -12,14 +12,29 @@ from typing import Any
 from msgspec import Struct, field
 
 from stsg.errors import InputError
-from stsg.evaluation.rows import RowFile, read_rows
 from stsg.query.solver import check_question
+from stsg.rows import Layout, RowFile, read_rows
 from stsg.values import normalise
 
 DEMO = "demo"
 # A file's label is the first of these columns that it has.
 LABEL_COLUMNS = ("expected", "answer", "label")
 PREDICTION_COLUMNS = ("prediction", "answer")
+_COLUMN_ALIASES = {
+    "scene_name": "scene",
+    "frame_index": "frame",
+    "sampletoken": "sample_token",
+    "template_type": "type",
+    "templatetype": "type",
+    "question_type": "type",
+    "num_hop": "hop",
+    "numhop": "hop",
+    "expected_answer": "expected",
+    "ground_truth": "expected",
+    "predicted": "prediction",
+    "pred": "prediction",
+}
+LAYOUT = Layout("question", "question", "scene,frame,question,answer", ("scene", "sample_token"), _COLUMN_ALIASES)
 
 _NULLS = {"", "null", "none", "nan", "n/a", "na", "#n/a", "\\n", "-"}
 _DECIMAL_COMMA = re.compile(r"(-?\d+),(\d+)(\D*)")
@@ -59,9 +74,9 @@ class QuestionFile(Struct):
 def read_questions(file: str | Path, label_columns: Sequence[str] = LABEL_COLUMNS) -> QuestionFile:
     if file == DEMO:
         path = Path(str(files("stsg.sources.demo") / "questions.jsonl"))
-        return parse_questions(read_rows(path), path, DEMO, label_columns)
+        return parse_questions(read_rows(path, LAYOUT), path, DEMO, label_columns)
     path = Path(file).expanduser()
-    return parse_questions(read_rows(path), path, path.name, label_columns)
+    return parse_questions(read_rows(path, LAYOUT), path, path.name, label_columns)
 
 
 def parse_questions(source: RowFile, path: Path, name: str, label_columns: Sequence[str]) -> QuestionFile:

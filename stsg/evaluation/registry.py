@@ -13,7 +13,7 @@ from storage import runs
 from storage.runs import RunRecord, Status
 from stsg.errors import InputError
 from stsg.evaluation.intervals import caveat
-from stsg.evaluation.rows import column_name
+from stsg.evaluation.questions import LAYOUT
 from stsg.evaluation.scores import Breakdown, Score, Scores, ratio, score_run
 from stsg.home import home
 from stsg.logbook import json_text
@@ -67,9 +67,9 @@ class FullReport(Report, kw_only=True):
     def scores_by(self, column: str) -> dict[str, Score]:
         own = {"type": self.by_type, "hop": self.by_hop, "scene": self.by_scene, "route": self.by_route}
         tables = self.by_column | own
-        if column_name(column) not in tables:
+        if LAYOUT.column(column) not in tables:
             raise InputError(f"Run {self.run_id} has no scores by {column!r}. Choose one of: {', '.join(tables)}.")
-        return tables[column_name(column)]
+        return tables[LAYOUT.column(column)]
 
 
 @contextmanager

@@ -10,8 +10,8 @@ import pytest
 
 import stsg
 from benchmarks.bench_question_files import fuzz
-from stsg import InputError
-from stsg.evaluation import api, rows
+from stsg import InputError, rows
+from stsg.evaluation import api
 from stsg.evaluation.questions import Question, read_questions
 from stsg.evaluation.selection import fingerprint, stratified_sample
 

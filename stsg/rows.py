@@ -4,8 +4,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,32 +19,33 @@ MAX_COLUMNS = 200
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
-_LOCATORS = {"scene", "sample_token"}
-_COLUMN_ALIASES = {
-    "scene_name": "scene",
-    "frame_index": "frame",
-    "sampletoken": "sample_token",
-    "template_type": "type",
-    "templatetype": "type",
-    "question_type": "type",
-    "num_hop": "hop",
-    "numhop": "hop",
-    "expected_answer": "expected",
-    "ground_truth": "expected",
-    "predicted": "prediction",
-    "pred": "prediction",
-}
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What a kind of file holds."""
+
+    # What one row is, such as "question". In JSON the rows may be a list under the plural.
+    item: str
+    # A table's header is the first line that names the column `key`, and one of `any_of` if there are any.
+    key: str
+    example: str
+    any_of: tuple[str, ...] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+    def column(self, heading: str) -> str:
+        return _column(self, heading)
 
 
 class RowFile(NamedTuple):
     rows: Iterator[tuple[int, dict[str, Any]]]
-    # What a row's number counts, for messages: "row", "line" or "question".
+    # What a row's number counts, for messages: "row", "line" or the layout's item.
     unit: str
-    # The keys beside "questions", where the file is a JSON object around a list.
+    # The keys beside the rows, where the file is a JSON object around a list.
     envelope: dict[str, Any] | None = None
 
 
-def read_rows(path: Path) -> RowFile:
+def read_rows(path: Path, layout: Layout) -> RowFile:
     if not path.exists() or path.is_dir():
         raise InputError(f"There is no file {path}. Name a JSON, JSON Lines or CSV file.")
     too_large = InputError(f"{path} is over the limit of {MAX_FILE_BYTES // 10**6} MB. Split it.")
@@ -56,33 +58,33 @@ def read_rows(path: Path) -> RowFile:
                 raise too_large
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or as JSON in UTF-8.") from error
-    return parse_rows(text, path)
+    return parse_rows(text, path, layout)
 
 
-def parse_rows(text: str, path: Path) -> RowFile:
+def parse_rows(text: str, path: Path, layout: Layout) -> RowFile:
     start = re.search(r"\S.*", text)
     if not start:
-        raise InputError(f"{path} is empty. It needs a question on each row.")
+        raise InputError(f"{path} is empty. It needs one {layout.item} on each row.")
     suffix = path.suffix.lower()
     if suffix in (".csv", ".tsv") or (suffix not in (".json", ".jsonl") and start[0][0] not in "{["):
-        return RowFile(_table_rows(text, path), "row")
-    if re.match(r"\{.*\}\s*$", start[0]) and not re.search(r'(?i)"questions"\s*:\s*\[', start[0]):
+        return RowFile(_table_rows(text, path, layout), "row")
+    if re.match(r"\{.*\}\s*$", start[0]) and not re.search(rf'(?i)"{layout.item}s"\s*:\s*\[', start[0]):
         lines = ((number, line) for number, line in enumerate(io.StringIO(text), start=1) if line.strip())
         values = ((number, _decode(line, f"{path}, line {number}")) for number, line in lines)
-        return RowFile(_objects(values, path, "line"), "line")
+        return RowFile(_objects(values, path, layout, "line"), "line")
     document, envelope = _decode(text, str(path)), None
     if isinstance(document, dict):
-        envelope = {column_name(key): value for key, value in document.items()}
-        document = envelope.pop("questions", None)
+        envelope = {layout.column(key): value for key, value in document.items()}
+        document = envelope.pop(f"{layout.item}s", None)
     if not isinstance(document, list):
-        raise InputError(f'{path} has no list of "questions". Give NuScenes-QA JSON, a list, or one object a line.')
-    return RowFile(_objects(enumerate(document, start=1), path, "question"), "question", envelope)
+        raise InputError(f'{path} has no list of "{layout.item}s". Give that, a bare list, or one object a line.')
+    return RowFile(_objects(enumerate(document, start=1), path, layout, layout.item), layout.item, envelope)
 
 
 @lru_cache(maxsize=1024)
-def column_name(heading: str) -> str:
+def _column(layout: Layout, heading: str) -> str:
     name = "_".join(re.findall(r"[^\W_]+", heading.casefold()))
-    return _COLUMN_ALIASES.get(name, name)
+    return layout.aliases.get(name, name)
 
 
 def _decode(text: str, where: str) -> Any:
@@ -93,21 +95,24 @@ def _decode(text: str, where: str) -> Any:
         raise InputError(f"{where} is not valid JSON ({error}). Mend it, or download it again.") from error
 
 
-def _objects(values: Iterator[tuple[int, Any]], path: Path, unit: str) -> Iterator[tuple[int, dict[str, Any]]]:
+def _objects(
+    values: Iterator[tuple[int, Any]], path: Path, layout: Layout, unit: str
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    column = partial(_column, layout)
     for number, value in values:
         if not isinstance(value, dict):
-            raise InputError(f'{path}, {unit} {number}: this is not an object. Write it as {{"question": ...}}.')
+            raise InputError(f'{path}, {unit} {number}: this is not an object. Write it as {{"{layout.key}": ...}}.')
         _check_size(path, number, len(value))
-        row = dict(zip(map(column_name, value), value.values(), strict=True))
+        row = dict(zip(map(column, value), value.values(), strict=True))
         if len(row) < len(value):
             raise InputError(f"{path}, {unit} {number}: two keys name the same column. Remove one.")
         if row:
             yield number, row
 
 
-def _table_rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def _table_rows(text: str, path: Path, layout: Layout) -> Iterator[tuple[int, dict[str, Any]]]:
     lines = io.StringIO(text)
-    number, separator, names = _find_header(lines, path)
+    number, separator, names = _find_header(lines, path, layout)
     named = [name for name in names if name]
     _check_size(path, number, len(named))
     if len(set(named)) < len(named):
@@ -127,23 +132,22 @@ def _table_rows(text: str, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
                 )
             row = {name: cell.strip() for name, cell in zip(names, cells, strict=False) if name}
             # Files that were joined end to end repeat their header.
-            if row["question"].casefold() != "question":
+            if row[layout.key].casefold() != layout.key:
                 yield number, row
     except csv.Error as error:
         raise InputError(f"{path}, row {number + 1}: {error}. Check its double quotes.") from error
 
 
-def _find_header(lines: Iterator[str], path: Path) -> tuple[int, str, list[str]]:
+def _find_header(lines: Iterator[str], path: Path, layout: Layout) -> tuple[int, str, list[str]]:
     """The first line that names the needed columns. Whatever stands above it is a title."""
     for number, line in enumerate(islice(lines, _HEADER_WITHIN_LINES), start=1):
-        for separator in _SEPARATORS:
-            names = [column_name(heading) for heading in line.split(separator, 100 * MAX_COLUMNS)]
-            if "question" in names and _LOCATORS.intersection(names):
+        # The commonest first, since a heading may hold one of the others.
+        for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
+            names = [layout.column(heading) for heading in line.split(separator, 100 * MAX_COLUMNS)]
+            if layout.key in names and set(layout.any_of or names).intersection(names):
                 return number, separator, names
-    raise InputError(
-        f"{path} has no header row that names the columns question and scene (or sample_token). "
-        "Add one, such as: scene,frame,question,answer"
-    )
+    needed = " and ".join(filter(None, [layout.key, " or ".join(layout.any_of)]))
+    raise InputError(f"{path} has no header row that names {needed}. Add one, such as: {layout.example}")
 
 
 def _check_size(path: Path, rows: int, columns: int) -> None:
