@@ -8,7 +8,8 @@ from scipy.optimize import minimize
 
 from benchmarks.harness import DATA, scratch_home
 from stsg.scene.scene import Scene
-from stsg.scene.status import SPLITS, motion_features, with_inferred_status
+from stsg.scene.status import SPLITS, with_inferred_status
+from stsg.scene.status_features import motion_features
 from stsg.scene.taxonomy import NO_STATUS, STATUSES
 from stsg.sources.catalog import Catalog
 
@@ -17,7 +18,7 @@ Weights = dict[str, tuple[float, ...]]
 
 
 def fitting_scenes() -> tuple[list[Scene], list[Scene]]:
-    """The real scenes to fit on, and the three of v1.0-mini without questions, which nothing is fitted or tuned on."""
+    """The real scenes to fit on, and the three of v1.0-mini without questions, which nothing is fitted on."""
     catalog = Catalog()
     asked = {catalog.locate(row["sample_token"]) for row in json.loads(QUESTIONS.read_text())["questions"]}
     mini = {row["name"] for row in json.loads((DATA / "nuscenes/v1.0-mini/scene.json").read_text())}
@@ -36,10 +37,12 @@ def fit(scenes: Iterable[Scene]) -> Weights:
             sign = np.where(scene.status == STATUSES.index(split.status), 1.0, -1.0)
             columns = np.column_stack([np.ones(len(rows)), *(features[feature] for feature in split.features)])
             parts.append((columns * sign[:, None])[rows & np.isfinite(features["speed"])])
+        # A car park must not outvote the junctions: a scene counts as the square root of its number of boxes.
         signed = np.concatenate(parts)
+        share = np.concatenate([np.full(len(part), 1 / np.sqrt(len(part) or 1)) for part in parts])
 
-        def loss(w: np.ndarray, signed: np.ndarray = signed) -> float:
-            return np.logaddexp(0, -signed @ w).sum() + w[1:] @ w[1:]
+        def loss(w: np.ndarray, signed: np.ndarray = signed, share: np.ndarray = share) -> float:
+            return np.logaddexp(0, -signed @ w) @ share / share.mean() + 2 * w[1:] @ w[1:]
 
         weights[name] = tuple(minimize(loss, np.zeros(signed.shape[1]), method="L-BFGS-B").x.round(1).tolist())
     return weights
