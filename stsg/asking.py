@@ -1,5 +1,7 @@
 """One live question: answered, and logged."""
 
+import operator
+
 from storage import answers
 from storage.database import now
 from stsg.answer import Answer
@@ -37,7 +39,7 @@ def ask(
     question = question.encode(errors="replace").decode()
     # The log is opened first, so that no model is paid for an answer that cannot be kept.
     with open_log() as log:
-        answer = reasoner.ask(question, scene, frame)
+        answer = reasoner.ask(question, scene, operator.index(frame))
         record = to_record(answer, now())
         record.visitor = visitor
         answer.id = answers.add_live(log, record)

@@ -82,8 +82,10 @@ def _on_cluster(function: Callable[[Item], Result], items: Iterator[Item], addre
             client.wait_for_workers(1, timeout=_CLUSTER_WAIT_S)
             futures = (client.submit(function, item, pure=False) for item in items)
             yield from _in_order(futures, sum(client.nthreads().values()))
-        except (TimeoutError, distributed.KilledWorker, distributed.CancelledError) as error:
-            raise InputError(f"The Dask cluster at {address} failed ({error}). Check its workers.") from error
+        except (TimeoutError, ImportError, RuntimeError, distributed.KilledWorker, distributed.CancelledError) as error:
+            raise InputError(
+                f"The Dask cluster at {address} failed ({error}). Check that it has workers, and the same STSG."
+            ) from error
 
 
 def _greet(distributed: ModuleType, address: str) -> None:

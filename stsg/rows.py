@@ -1,7 +1,6 @@
 """The rows of a JSON, JSON Lines or CSV file, each with its number and with column names in one spelling."""
 
 import csv
-import io
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 
 from stsg.errors import InputError
 
-MAX_FILE_BYTES = 500_000_000
+MAX_FILE_BYTES = 250_000_000
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 200
 
@@ -69,9 +68,10 @@ def parse_rows(text: str, path: Path, layout: Layout) -> RowFile:
     if suffix in (".csv", ".tsv") or (suffix not in (".json", ".jsonl") and start[0][0] not in "{["):
         return RowFile(_table_rows(text, path, layout), "row")
     if re.match(r"\{.*\}\s*$", start[0]) and not re.search(rf'(?i)"{layout.item}s"\s*:\s*\[', start[0]):
-        lines = ((number, line) for number, line in enumerate(io.StringIO(text), start=1) if line.strip())
+        lines = ((number, line) for number, line in enumerate(_lines(text, path), start=1) if line.strip())
         values = ((number, _decode(line, f"{path}, line {number}")) for number, line in lines)
         return RowFile(_objects(values, path, layout, "line"), "line")
+    _check_size(path, rows=max(text.count("{"), text.count("[")))
     document, envelope = _decode(text, str(path)), None
     if isinstance(document, dict):
         envelope = {layout.column(key): value for key, value in document.items()}
@@ -85,6 +85,11 @@ def parse_rows(text: str, path: Path, layout: Layout) -> RowFile:
 def _column(layout: Layout, heading: str) -> str:
     name = "_".join(re.findall(r"[^\W_]+", heading.casefold()))
     return layout.aliases.get(name, name)
+
+
+def _lines(text: str, path: Path) -> Iterator[str]:
+    _check_size(path, rows=text.count("\n"))
+    return (line[0] for line in re.finditer(r".*\n|.+", text))
 
 
 def _decode(text: str, where: str) -> Any:
@@ -102,7 +107,7 @@ def _objects(
     for number, value in values:
         if not isinstance(value, dict):
             raise InputError(f'{path}, {unit} {number}: this is not an object. Write it as {{"{layout.key}": ...}}.')
-        _check_size(path, number, len(value))
+        _check_size(path, columns=len(value))
         row = dict(zip(map(column, value), value.values(), strict=True))
         if len(row) < len(value):
             raise InputError(f"{path}, {unit} {number}: two keys name the same column. Remove one.")
@@ -111,10 +116,10 @@ def _objects(
 
 
 def _table_rows(text: str, path: Path, layout: Layout) -> Iterator[tuple[int, dict[str, Any]]]:
-    lines = io.StringIO(text)
+    lines = _lines(text, path)
     number, separator, names = _find_header(lines, path, layout)
     named = [name for name in names if name]
-    _check_size(path, number, len(named))
+    _check_size(path, columns=len(named))
     if len(set(named)) < len(named):
         raise InputError(f"{path}, row {number}: two headings name the same column. Remove one.")
     last_named = names.index(named[-1])
@@ -122,7 +127,6 @@ def _table_rows(text: str, path: Path, layout: Layout) -> Iterator[tuple[int, di
     try:
         for cells in reader:
             number += 1
-            _check_size(path, number, 0)
             if not "".join(cells).strip():
                 continue
             if len(cells) <= last_named or "".join(cells[last_named + 1 :]).strip():
@@ -150,6 +154,6 @@ def _find_header(lines: Iterator[str], path: Path, layout: Layout) -> tuple[int,
     raise InputError(f"{path} has no header row that names {needed}. Add one, such as: {layout.example}")
 
 
-def _check_size(path: Path, rows: int, columns: int) -> None:
+def _check_size(path: Path, rows: int = 0, columns: int = 0) -> None:
     if rows > MAX_ROWS or columns > MAX_COLUMNS:
         raise InputError(f"{path} is over the limit of {MAX_ROWS:,} rows or {MAX_COLUMNS} columns. Split it.")

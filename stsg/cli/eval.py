@@ -53,7 +53,7 @@ def command(files: tuple[str, ...], resume: str | None, only_estimate: bool, as_
     elif files:
         raise InputError("A resumed run keeps its questions. Leave out the file, or --resume.")
     else:
-        estimates = [_announce(api.estimate_cost(resume), f"the rest of run {resume}")]
+        estimates = [_announce(api.estimate_cost(resume), api.report(resume).backend)]
 
     if only_estimate:
         results: list[Any] = estimates
@@ -70,17 +70,17 @@ def command(files: tuple[str, ...], resume: str | None, only_estimate: bool, as_
         shared.print_json(results if len(results) > 1 else results[0])
     elif not only_estimate:
         _print(results)
-    elif not any(estimate.model_questions for estimate in estimates):
-        click.echo("The input is good. No model would be called, so the run is free.")
+    else:
+        click.echo("The input is good. Nothing was run.")
     if not only_estimate and (unfinished := [run for run in results if run.status != "complete"]):
         raise InputError("\n".join(map(_how_to_go_on, unfinished)))
 
 
-def _announce(estimate: "Estimate", what: str | None) -> "Estimate":
-    if estimate.model_questions:
+def _announce(estimate: "Estimate", backend: str | None) -> "Estimate":
+    if backend:
         cost = "an unknown cost (no prices are set)" if estimate.cost_usd is None else f"${estimate.cost_usd:,.4f}"
         _say(
-            f"Estimate for {what}: {estimate.model_questions:,} questions go to the model, for about "
+            f"Estimate for {backend}: about {estimate.model_questions:,} questions go to the model, for "
             f"{estimate.input_tokens:,} tokens in, {estimate.output_tokens:,} out and {cost}. Cached replies are free."
         )
     return estimate

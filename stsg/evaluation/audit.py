@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from storage import answers
 from stsg.evaluation import api, registry, runner
-from stsg.evaluation.questions import Question
+from stsg.evaluation.questions import EXECUTOR, Question
 from stsg.exporting import format_of, write_rows
 from stsg.logbook import open_log
 
@@ -64,5 +64,5 @@ def audit(*files: str | Path, output: str | Path | None = None, progress: runner
 def _corrected(question: Question, answer: str | None) -> dict[str, Any]:
     place = {"sample_token": question.sample_token, "scene": question.scene, "frame": question.frame}
     row = place | {"question": question.text, "answer": answer, "original_answer": question.expected}
-    row |= {"template_type": question.type, "num_hop": question.hop, "convention": "geometric"}
+    row |= {"template_type": question.type, "num_hop": question.hop, "convention": "geometric", "answered_by": EXECUTOR}
     return row | {name: value for name, value in question.extra.items() if name not in row}

@@ -12,7 +12,7 @@ from stsg import __version__
 from stsg.errors import InputError
 from stsg.evaluation import selection
 from stsg.evaluation.predictions import attach_predictions
-from stsg.evaluation.questions import DEMO, Question, QuestionFile, read_questions
+from stsg.evaluation.questions import DEMO, EXECUTOR, Question, QuestionFile, read_questions
 from stsg.llm.settings import embedding_backend
 from stsg.query.conventions import convention_named
 from stsg.reasoner import CONFIGURATIONS, PROMPT_VERSION, Options, Reasoner
@@ -78,6 +78,8 @@ class Recipe(Struct, kw_only=True):
     embeddings: str | None = None
     prompt_version: str = PROMPT_VERSION
     package_version: str = __version__
+    # Whether STSG's own executor wrote labels of these questions.
+    executor_labels: bool = False
     notes: list[str] = field(default_factory=list)
 
 
@@ -141,6 +143,7 @@ def make_plan(files: Sequence[str | Path], settings: Settings) -> Plan:
         settings=settings.changed(convention=convention),
         files=[DEMO if file.name == DEMO else str(file.path.absolute()) for file in read],
         convention_reason=reason,
+        executor_labels=any(question.extra.get("answered_by") == EXECUTOR for question in questions),
         notes=notes,
     )
     return Plan(recipe, " + ".join(file.name for file in read), questions, len(absent))

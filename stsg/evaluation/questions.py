@@ -17,6 +17,9 @@ from stsg.rows import Layout, RowFile, read_rows
 from stsg.values import normalise
 
 DEMO = "demo"
+# In the column `answered_by`, marks a label that STSG computed.
+EXECUTOR = "stsg executor"
+MAX_TYPES = 500
 # A file's label is the first of these columns that it has.
 LABEL_COLUMNS = ("expected", "answer", "label")
 PREDICTION_COLUMNS = ("prediction", "answer")
@@ -93,6 +96,8 @@ def parse_questions(source: RowFile, path: Path, name: str, label_columns: Seque
         except InputError as error:
             raise InputError(f"{path}, {source.unit} {number}: {error}") from error
 
+    if len({(question.type, question.hop) for question in questions}) > MAX_TYPES:
+        raise InputError(f"{path} has over {MAX_TYPES} question types and hops. Rename the column if it is not a type.")
     notes = [] if questions else [f"{name} holds no questions."]
     if 0 < len(frameless) < len(questions):
         raise InputError(f"{path}, {source.unit} {frameless[0]}: there is no frame, though others have one. Add it.")

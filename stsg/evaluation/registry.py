@@ -101,13 +101,16 @@ def settled(log: sqlite3.Connection, run: RunRecord) -> RunRecord:
     """The run as it really stands: one whose process died is marked as interrupted, and scored as far as it got."""
     if run.status != "running" and run.scores is not None:
         return run
-    with suppress(AlreadyRunning), claim(run.id, _PROBE_WAIT_S):
-        current = runs.get(log, run.id)
-        if current and current.status == "running":
-            runs.update(log, run.id, status="interrupted", message="Its process ended before the run did.")
-        if current and current.scores is None:
+    # On a full disk the finding cannot be stored, but it is still the one to show.
+    with suppress(AlreadyRunning, sqlite3.OperationalError), claim(run.id, _PROBE_WAIT_S):
+        run = runs.get(log, run.id) or run
+        if run.status == "running":
+            run.status, run.message = "interrupted", "Its process ended before the run did."
+            runs.update(log, run.id, status=run.status, message=run.message)
+        if run.scores is None:
             save_scores(log, run.id)
-    return runs.get(log, run.id) or run
+        return runs.get(log, run.id) or run
+    return run
 
 
 def report_of(run: RunRecord) -> Report:

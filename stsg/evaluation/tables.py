@@ -6,7 +6,6 @@ from typing import Any
 from msgspec import Struct
 
 from stsg.errors import InputError
-from stsg.evaluation.questions import DEMO
 from stsg.evaluation.registry import Report
 from stsg.evaluation.scores import Score
 
@@ -53,7 +52,7 @@ def boards(reports: Sequence[Report]) -> list[Board]:
 
 def is_self_check(run: Report) -> bool:
     """Whether the executor is marking its own work: it wrote the labels, and read some of the questions itself."""
-    return run.question_set == DEMO and "symbolic" in run.by_route
+    return run.recipe.get("executor_labels", False) and "symbolic" in run.by_route
 
 
 def percent(share: float | None) -> float | None:

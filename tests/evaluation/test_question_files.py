@@ -138,7 +138,7 @@ def test_an_oversized_file_is_refused_without_reading_it(tmp_path):
     path = tmp_path / "huge.csv"
     with path.open("wb") as file:
         file.truncate(20 * rows.MAX_FILE_BYTES)
-    cap = 2 * rows.MAX_FILE_BYTES
+    cap = 4 * rows.MAX_FILE_BYTES
     result = subprocess.run(
         [sys.executable, "-c", "from stsg.cli.main import main; main()", "eval", path],
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap)),
@@ -156,6 +156,8 @@ def test_too_many_rows_or_columns_are_refused(write, monkeypatch):
     monkeypatch.setattr(rows, "MAX_ROWS", 3)
     with pytest.raises(InputError, match="over the limit"):
         read_questions(write(table(), "q.csv"))
+    with pytest.raises(InputError, match="over the limit"):
+        read_questions(write("[[], [], [], [], []]", "q.json"))
 
 
 def test_mutated_files_are_read_or_refused_clearly():

@@ -10,8 +10,9 @@ import pytest
 
 import stsg
 from stsg import InputError
-from stsg.evaluation import api, browsing
+from stsg.evaluation import api, browsing, registry
 from stsg.evaluation.audit import audit
+from stsg.logbook import open_log
 from stsg.sources.demo import demo_scene
 
 
@@ -24,7 +25,7 @@ def test_a_live_question_is_logged_and_reads_back_whole(cli, counts):
     row = counts[0]
     printed = cli("ask", row["question"], "--scene", row["scene"], "--json")
     assert (printed["answer"], printed["route"], printed["reason"]) == (str(row["answer"]), "symbolic", None)
-    answer = stsg.ask(row["question"], row["scene"], 3)
+    answer = stsg.ask(row["question"], row["scene"], np.int64(3))
     assert browsing.logged_answer(answer.id).answer == answer
     assert [json.loads(line)["frame"] for line in cli("export", "live").stdout.splitlines()] == [0, 3]
     assert "not understood" in cli("ask", "flibber \udcff?", "--scene", row["scene"]).stdout
@@ -77,6 +78,19 @@ def test_scores_add_up(cli, write, counts):
         (1, "complete", 54 / 61)
     ]
     assert "54 of 61 correct" in cli("runs", 1).stdout
+
+
+def test_only_a_score_on_the_executors_own_labels_is_called_a_self_check(cli, write, counts):
+    assert "self-check" in cli("eval", "demo", "--limit", 10).stdout
+    assert "self-check" not in cli("eval", write(counts)).stdout
+
+
+def test_a_dead_run_shows_as_interrupted_even_when_the_log_cannot_be_written(write, counts):
+    stsg.evaluate(write(counts))
+    with open_log() as log:
+        log.execute("update runs set status = 'running'")
+        log.execute("pragma query_only = true")
+        assert registry.settled(log, registry.find(log, 1)).status == "interrupted"
 
 
 def test_a_run_records_how_to_repeat_it(cli, write, counts):
