@@ -19,6 +19,7 @@ SAME_HEADING_DEG = 45.0
 AHEAD_M = 30.0
 ALONGSIDE_M = 8.0
 HALF_LANE_M = 1.5
+SIDEWAYS_MPS = 0.2
 
 # Events that are read from speeds, and so are unknown for an object seen once.
 NEED_SPEED = ("in motion", "speeds up", "slows down", "brakes hard", "reverses")
@@ -85,7 +86,7 @@ def _overtaking(view: View, *, ends_ahead: bool) -> Array:
 
 
 def _cuts_in(view: View) -> Array:
-    """Measured against the path that the ego drives, so that a bend or its own lane change is no cut-in."""
+    """It enters the path that the ego drives, by its own sideways motion: a bend or a merge is no cut-in."""
     import shapely
 
     ego_m = view.position_global_m[view.first_ego_row :]
@@ -96,7 +97,8 @@ def _cuts_in(view: View) -> Array:
     points = shapely.points(view.position_global_m[rows].real, view.position_global_m[rows].imag)
     in_lane = np.zeros(len(candidates), dtype=bool)
     in_lane[rows] = shapely.dwithin(path, points, HALF_LANE_M)
-    return candidates & _becomes(view, ~in_lane & _same_heading(view), in_lane)
+    inwards_mps = -view.velocity_mps.imag * np.sign(view.position_m.imag[view.neighbours[0]])
+    return candidates & _becomes(view, ~in_lane & _same_heading(view), in_lane) & (inwards_mps >= SIDEWAYS_MPS)
 
 
 def _reverses(view: View) -> Array:

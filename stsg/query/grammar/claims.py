@@ -50,7 +50,9 @@ def members(subject: Phrase, predicate: Predicate | None, scope: Scope) -> tuple
     if span is None:
         return subject.select(*own), None
     word = scope.how_often
-    if word == "throughout" and (scope.distinct or scope.total or not (condition or predicate.text == "visible")):
+    if word == "throughout" and (
+        scope.distinct or scope.total or not (condition or predicate.text in ("visible", "present"))
+    ):
         word = None
     if predicate.negated and word in (None, "ever"):
         word = "always"

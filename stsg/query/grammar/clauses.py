@@ -52,7 +52,7 @@ rule("clause", "[auxiliary] <determiner> <head> <predicate>", cost=-0.05)(
 def _fragment(c: Context, subject: Phrase, predicate: Predicate | None) -> Claim:
     """With no verb, "cars behind me" could ask how many there are or whether there are any."""
     if not (c.searching or c.scope.asks_about_time or c.scope.yes_or_no):
-        if subject.plural and subject.determiner == "bare":
+        if subject.plural and subject.determiner == "bare" and not (predicate and predicate.text == "present"):
             raise unreadable("Start with “how many” or with “any”.")
         if predicate is None and subject.is_single:
             raise unreadable(f"Say what you want to know about the {subject.text}: where, how far or how fast it is.")
@@ -60,6 +60,7 @@ def _fragment(c: Context, subject: Phrase, predicate: Predicate | None) -> Claim
 
 
 alias("exists", "be|have there be?", "there be|'s", "do there be", "there do be", "[ego_sees]", "see", "be there still")
+rule("clause", "can <np> be appear|visible <place>?")(lambda c, subject, place: _there_is(c, subject, place))
 rule("clause", "<nominal> any")(lambda c, subject: claim(c, replace(subject, determiner="any"), existential=True))
 rule("clause", "<nominal> both <predicate>")(lambda c, subject, said: claim(c, subject, said))
 alias("exists", "do have|list", "get|have", "have ego get")
@@ -95,6 +96,12 @@ rule("clause", "<place> [exists] <np>", "do|be? <direction> have <np>", cost=0.2
 def _only(c: Context, kinds: Phrase, place: Predicate | None) -> Claim:
     everything = modified(c, replace(ANYTHING, determiner="all", plural=True), [place] if place else None)
     return claim(c, everything, Predicate(p.Not(p.OtherThan(kinds.select()))))
+
+
+@rule("clause", "[exists] a|any <noun> <place> =and|or another ones? <place>", cost=0.4)
+def _one_here_one_there(c: Context, subject: Phrase, first: Predicate, joint: Token, second: Predicate) -> Claim:
+    parts = [claim(c, modified(c, subject, [place]), existential=True) for place in (first, second)]
+    return joined(p.And if joint.kind == "and" else p.Or, *parts)
 
 
 alias("space", "the? road|side", "it", "the way")

@@ -75,6 +75,11 @@ def _more_than_other_ones(c: Context, word: Token, first: Phrase, adjective: Pre
     return _counts(first, word.value, described(c, adjective, plain))
 
 
+rule("clause", "do? the? <noun> outnumber the? <adjective> ones")(
+    lambda c, first, adjective: _more_than_other_ones(c, Token("MORE", ">", "more"), first, adjective)
+)
+
+
 @rule("clause", "[exists]? MORE <adjective> than <noun> <modifiers>?")
 def _more_of_this_kind(
     c: Context, word: Token, adjective: Predicate, second: Phrase, modifiers: list[Predicate] | None

@@ -187,7 +187,7 @@ def _merged(tokens: list[Token]) -> list[Token]:
             merged += [Token("which", None, "which"), Token("be", None, "are")]
         elif token.text == "separate" and last.kind == "UNIT":
             merged.append(Token("separate", None, token.text))
-        elif token.text == "one" and last.kind in ("SUPERLATIVE", "COMPARATIVE", "STATUS", "MOVE"):
+        elif token.text == "one" and last.kind in ("SUPERLATIVE", "COMPARATIVE", "STATUS", "MOVE", "another"):
             merged.append(Token("ones", None, "one"))
         else:
             merged.append(token)

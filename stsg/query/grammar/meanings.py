@@ -22,6 +22,8 @@ class Ranking(NamedTuple):
     pick: Literal["min", "max"]
     place: int = 1
     how_many: int = 1
+    # "Nearest to us", and not just "nearest".
+    origin_is_stated: bool = False
 
     @property
     def is_over_time(self) -> bool:
@@ -103,7 +105,7 @@ class Phrase(Struct, frozen=True, gc=False):
             where = tuple(map(self.fit, own + self.where + self.happenings))
             if self.ranking is None:
                 return p.Select(classes, where + extra)
-            by, pick, place, count = self.ranking
+            by, pick, place, count, _ = self.ranking
             by = _fitted_measure(by, classes)
             base = p.Rank(p.Select(classes, where), by, pick, place, count, over_time)
         return p.Select(where=extra, among=base) if extra else base

@@ -125,7 +125,12 @@ def ranking(word: Token, to: Phrase | None = None) -> Ranking:
     name, pick, *place = word.value
     if to is not None and name != "distance":
         raise unreadable(f"“{word.text}” is not measured from another object.")
-    return Ranking(p.Measure(name, to.reference() if to else p.EGO), pick, *place)
+    return Ranking(
+        p.Measure(name, to.reference() if to else p.EGO),
+        pick,
+        place[0] if place else 1,
+        origin_is_stated=to is not None,
+    )
 
 
 @rule("nominal", "SUPERLATIVE <nominal>")

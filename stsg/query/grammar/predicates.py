@@ -171,7 +171,8 @@ def _either_comparative(
 # Places: these attach to a noun more readily than verbs do
 
 alias("place", "<direction>", "<measure>")
-rule("place", "visible", "around", "appear")(lambda c: Predicate(text="visible"))
+rule("place", "=visible")(lambda c, word: Predicate(text="present" if word.text == "present" else "visible"))
+rule("place", "around", "appear")(lambda c: Predicate(text="visible"))
 rule("place", "around ego")(lambda c: Predicate(text="visible"))
 rule("place", "on|in a|the? road")(lambda c: Predicate(p.OnMap("road"), "road"))
 rule("place", "on|in a|the|any? crosswalk", "on|in a|the|any crossing")(

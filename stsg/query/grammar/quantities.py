@@ -27,7 +27,7 @@ def measured(
     """The measure of one object, or its extreme over several objects, over time, or both."""
     subject, measure = _subject_and_measure(c, name, subject, to)
     ranking = subject.ranking
-    is_ranked_by_it = ranking and ranking[:1] + ranking[2:] == (measure, 1, 1) and extreme in (None, ranking.pick)
+    is_ranked_by_it = ranking and ranking[:1] + ranking[2:4] == (measure, 1, 1) and extreme in (None, ranking.pick)
     # The distance of the nearest car is the least distance of any car, also where two cars tie. But "how close does
     # the nearest car get" may follow the one that is nearest now.
     if ranking and is_ranked_by_it and (not ever or c.scope.span or c.either(True, False)):
@@ -65,7 +65,12 @@ def _subject_and_measure(
     if subject.fixed is p.EGO:
         raise unreadable(f"Say which object the {name} is to.")
     measure, ranking = p.Measure(name, to.reference()), subject.ranking
-    if name == "distance" and ranking and not to.ranking and ranking.by == _DISTANCE != measure:
+    if (
+        name == "distance"
+        and ranking
+        and not (to.ranking or ranking.origin_is_stated)
+        and ranking.by == _DISTANCE != measure
+    ):
         # "From the bus to the nearest car": nearest to the bus, or to the ego?
         subject = replace(subject, ranking=c.either(ranking._replace(by=measure), ranking))
     return subject, measure

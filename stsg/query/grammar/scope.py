@@ -164,7 +164,7 @@ rule("amount", "SECONDS")(lambda scope, seconds: (0, seconds.value[0]))
 rule("amount", "NUM frame")(lambda scope, number: (whole_number(number), 0.0))
 _says("amount", (1, 0.0), "a frame")
 
-rule("moment", "the? frame NUM [of_recording]?")(lambda scope, number: _frame(number))
+rule("moment", "the? frame no|many? NUM [of_recording]?")(lambda scope, number: _frame(number))
 # Without a preposition, "the first frame" opens a question: "the first frame with a bus".
 _says("edge", p.START, "the? first frame [of_recording]?", "the? start [of_recording]?")
 _says("edge", p.END, "the? last|final frame [of_recording]?", "the? end [of_recording]?")

@@ -147,9 +147,9 @@ WORDS: list[tuple[str, Any, str]] = [
     ("what", None, "what"),
     ("which", None, "which, which one, which ones"),
     ("where", None, "where, whereabouts"),
-    ("list", None, "list, name, identify, specify, indicate, obtain, retrieve, enumerate, point out, locate, get me, "
-     "show, shows, showing, find, state the, provide, return, output, estimate, measure, give, "
-     "{show,give,find,get} me, compute, calculate, report, search for, look for"),
+    ("list", None, "list, name, i {need,want,would like}, identify, specify, indicate, obtain, retrieve, enumerate, "
+     "point out, locate, get me, show, shows, showing, find, state the, provide, return, output, estimate, measure, "
+     "give, {show,give,find,get} me, compute, calculate, report, search for, look for"),
     ("same", None, "same, identical"),
     ("seeing", "present", "{can,could} {you,we,i,u} {see,spot,detect,make out,find}, {you,we,i} can see"),
     ("seeing", None, "do {you,we,i,u} {,happen to} {see,spot,detect,notice}, {you,we,i} see, {do,did} {we,i,you} have, "
@@ -157,7 +157,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("see", None, "see, sees, saw, {come,came,run} across, observe, encounter, encounters, encountered, meet, spot, "
      "detect"),
     ("visible", None, "visible, present, in {view,sight}, in {my,our} {view,sight,surroundings}, "
-     "in the {surroundings,area}, with {us,me}, observable, to be seen, in {the,this} {image,picture,view}, "
+     "in the {surroundings,area}, with {us,me}, observable, in it, to be seen, in {the,this} {image,picture,view}, "
      "on screen, there in view"),
     ("appear", None, "appear, appears, appeared, {show,shows,showed} up, {turn,turns} up, seen, observed, detected, "
      "recorded, annotated, classified, marked, labelled, labeled, tracked, spotted, exist, exists, out there, "
@@ -216,11 +216,11 @@ WORDS: list[tuple[str, Any, str]] = [
     ("STATUS", p.HasStatus("stopped"), "stopped, halted, at a stop"),
     ("STATUS", p.HasStatus("standing"), "standing {,up,around}, stand, stands, stood"),
     ("STATUS", p.HasStatus("not standing"), "not standing, {sitting,seated} {,down} {,or lying,or lying down}"),
-    ("RIDER", RIDDEN, "with {,a} rider, with riders, "
+    ("RIDER", RIDDEN, "with {,a} rider {,on it}, with riders, "
      "with {someone,somebody,a person} {on it,on them,riding,riding it,riding them}"),
     ("RIDER", UNRIDDEN, "without {,a} rider, without riders, with no {rider,riders}, "
      "with {nobody,no one} {on,riding} {it,them}"),
-    ("STATUS", RIDDEN, "ridden, {have,has} {a rider,riders}, "
+    ("STATUS", RIDDEN, "ridden, {have,has} {a rider,riders} {,on it,on them}, "
      "{have,has} {someone,somebody,anyone,anybody,a person} {on,riding} {it,them}"),
     ("STATUS", UNRIDDEN, "riderless, unridden, {have,has} no {rider,riders}, "
      "{have,has} {nobody,no one} {on,riding} {it,them}"),
@@ -342,7 +342,7 @@ WORDS: list[tuple[str, Any, str]] = [
      "{at,in} {the,this} {,very} {moment,instant}, at this {point,time} {,in time}, "
      "{,in,at,on,for} {this,the current,current,the present} {frame,keyframe,key frame,sample,snapshot,timestamp,"
      "timestep,time step,instant,moment}, at the {current,present} time, as of now"),
-    ("frame", None, "{frame,keyframe,key frame,timestep,time step,sample} {,number,no,#,index,idx}, frames, samples, "
+    ("frame", None, "{frame,keyframe,key frame,timestep,time step,sample} {,number,index,idx}, frames, samples, "
      "timesteps, keyframes, key frames"),
     ("scene", None, "scene, scenario"),
     ("clip", None, "{across,over,during,} all {,of} {,the} {frames,keyframes}, "
@@ -388,8 +388,8 @@ WORDS: list[tuple[str, Any, str]] = [
     ("duration", None, "duration"),
     *[(word, None, word) for word in (
         "there", "of", "on", "at", "by", "for", "from", "with", "between", "as", "than", "or", "not",
-        "both", "either", "neither", "nor", "another", "its", "their", "'s", "+", "way", "whose", "over", "apart", "radius", "still",
-        "after", "since", "past", "into", "time", "t", "=", "path", "equal", "among", ",",
+        "both", "either", "neither", "nor", "another", "its", "their", "'s", "+", "way", "whose", "over",
+        "apart", "radius", "still", "can", "after", "since", "past", "into", "time", "t", "=", "path", "equal", "among", ",",
     )],
     # Known, so that the reply can say what is wrong.
     ("VAGUE", "Give a distance instead, as in “within 10 m of me”.", "near, nearby, near by, close {,to,by}, "
