@@ -1,0 +1,1 @@
+"""Why an episode failed, and proof by intervention."""

@@ -1,0 +1,146 @@
+"""Stage 1: from candidate expressions to the factors that tell critical episodes from the others."""
+
+from itertools import combinations, permutations
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct, field
+
+from stsg.attribution.expressions import Evaluator, Vocabulary
+from stsg.attribution.simulator import Sample
+from stsg.scene.geometry import Array
+
+FALSE_DISCOVERY_RATE = 0.05
+MIN_EFFECT = 0.5
+SAME_VALUE_CORRELATION = 0.95
+MIN_GROUP = 3
+_BINS = 24
+_MAX_ACTORS = 8
+_MAX_NAMED_MEMBERS = 4
+
+Verdict = Literal["kept", "same meaning", "same value", "does not vary", "not significant", "small effect"]
+
+
+class Group(Struct):
+    """A factor's values in the critical episodes, or in the others."""
+
+    count: int
+    mean: float
+    sd: float
+    # The share of the group in each of the factor's bins; only for kept factors.
+    histogram: list[float] = field(default_factory=list)
+
+
+class Factor(Struct, kw_only=True):
+    name: str
+    expression: str
+    unit: str = ""
+    verdict: Verdict = "does not vary"
+    duplicate_of: str | None = None
+    hedges_g: float | None = None
+    p_value: float | None = None
+    # After Benjamini and Hochberg's correction.
+    q_value: float | None = None
+    critical: Group | None = None
+    other: Group | None = None
+    bin_edges: list[float] = field(default_factory=list)
+
+
+def candidate(vocabulary: Vocabulary, text: str, name: str | None = None) -> Factor:
+    expression = vocabulary.parse(text)
+    return Factor(
+        name=name or vocabulary.words(expression), expression=str(expression), unit=vocabulary.unit(expression)
+    )
+
+
+def enumerated(vocabulary: Vocabulary) -> list[Factor]:
+    """The plainest come first, since of two duplicates the first is kept."""
+    task, kinds = vocabulary.task, vocabulary.kinds
+    alone = [entity.name for entity in task.entities if not entity.kind and not entity.joined_to]
+    few = [e.name for e in task.entities if e.kind and len(vocabulary.members[e.kind]) <= _MAX_NAMED_MEMBERS]
+    actors = [*alone, *kinds][:_MAX_ACTORS]
+    kind_of = {entity.name: entity.kind for entity in task.entities}
+    series = [f"worst_distance({b}, {a})" for a, b in permutations(kinds[:_MAX_ACTORS], 2)]
+    series += [f"distance({a}, {b})" for a, b in [*combinations(actors, 2), *zip(kinds, kinds, strict=True)]]
+    series += [f"distance({a}, {b})" for a in few for b in actors if b != kind_of[a]]
+    series += vocabulary.signals
+    for a, b in combinations(actors, 2):
+        series += [f"{name}({a}, {b})" for name in ("closing_speed", "time_to_collision")]
+    for a, b in combinations(alone[:_MAX_ACTORS], 2):
+        series += [f"course_difference({a}, {b})", f"abs(bearing({a}, {b}))"]
+    series += [form.format(a) for a in actors for form in ("speed({})", "acceleration({})", "abs(turn_rate({}))")]
+    texts = [task.parameters[index].name for index in task.blamable if not task.parameters[index].levels]
+    texts += [
+        f"{reduction}({one})" for one in series for reduction in ("initial", "final", "minimum", "maximum", "mean")
+    ]
+    return [candidate(vocabulary, text) for text in texts]
+
+
+def refine(vocabulary: Vocabulary, candidates: list[Factor], history: Sample) -> list[Factor]:
+    """Gives every candidate its verdict, and returns those kept, the strongest first."""
+    from scipy import stats
+
+    evaluate, critical = Evaluator(vocabulary, history), history.episodes.critical
+    meanings: dict[str, Factor] = {}
+    tested: list[tuple[Factor, Array]] = []
+    directions = np.empty((0, len(history)))
+    for factor in candidates:
+        if twin := meanings.get(factor.expression) or meanings.get(factor.name.casefold()):
+            factor.verdict, factor.duplicate_of = "same meaning", twin.name
+            continue
+        meanings[factor.expression] = meanings[factor.name.casefold()] = factor
+        values = evaluate(vocabulary.parse(factor.expression))
+        known = np.abs(values) < 1e100
+        if min((known & critical).sum(), (known & ~critical).sum()) < MIN_GROUP or not _varies(values[known]):
+            continue
+        values = np.where(known, values, np.nan)
+        direction = np.nan_to_num(values - values[known].mean())
+        direction /= np.linalg.norm(direction)
+        alike = np.flatnonzero(np.abs(directions @ direction) >= SAME_VALUE_CORRELATION)
+        if len(alike):
+            factor.verdict, factor.duplicate_of = "same value", tested[alike[0]][0].name
+            continue
+        directions = np.vstack([directions, direction])
+        tested.append((factor, values))
+        _compare(factor, values[known & critical], values[known & ~critical])
+    q_values = stats.false_discovery_control([factor.p_value for factor, _ in tested]) if tested else []
+    for (factor, values), q_value in zip(tested, q_values, strict=True):
+        factor.q_value = float(q_value)
+        large = abs(factor.hedges_g or 0) >= MIN_EFFECT
+        factor.verdict = "not significant" if q_value > FALSE_DISCOVERY_RATE else "kept" if large else "small effect"
+        if factor.verdict == "kept":
+            _add_histograms(factor, values, critical)
+    return strongest_first([factor for factor in candidates if factor.verdict == "kept"])
+
+
+def strongest_first(factors: list[Factor]) -> list[Factor]:
+    return sorted(factors, key=lambda factor: -abs(factor.hedges_g or 0))
+
+
+def _varies(values: Array) -> bool:
+    """By more than rounding does: the acceleration of a steady flight is not quite zero."""
+    return bool(values.std() > 1e-7 * max(1.0, abs(values.mean())))
+
+
+def _compare(factor: Factor, critical: Array, other: Array) -> None:
+    from scipy import stats
+
+    # A factor that is constant within each group still separates them, so its spread gets a floor.
+    floor = 1e-3 * float(np.concatenate([critical, other]).std())
+    a, b = (Group(len(part), float(part.mean()), max(float(part.std(ddof=1)), floor)) for part in (critical, other))
+    freedom = a.count + b.count - 2
+    pooled_sd = (((a.count - 1) * a.sd**2 + (b.count - 1) * b.sd**2) / freedom) ** 0.5
+    factor.critical, factor.other = a, b
+    factor.hedges_g = (a.mean - b.mean) / pooled_sd * (1 - 3 / (4 * freedom - 1))
+    factor.p_value = float(stats.ttest_ind_from_stats(a.mean, a.sd, a.count, b.mean, b.sd, b.count, False).pvalue)
+
+
+def _add_histograms(factor: Factor, values: Array, critical: Array) -> None:
+    """The outermost 1% of each group is counted in the end bins."""
+    parts = [values[rows & ~np.isnan(values)] for rows in (critical, ~critical)]
+    ends = np.concatenate([np.percentile(part, [1, 99]) for part in parts])
+    edges = np.histogram_bin_edges(ends, _BINS)
+    factor.bin_edges = edges.tolist()
+    for group, part in zip((factor.critical, factor.other), parts, strict=True):
+        assert group
+        group.histogram = (np.histogram(part.clip(edges[0], edges[-1]), edges)[0] / len(part)).round(4).tolist()

@@ -1,0 +1,46 @@
+"""The steps that an LLM would take, by rule: the ranking in words, and the conclusion."""
+
+from stsg.attribution.controls import Blame
+from stsg.attribution.execution import Judge, Result
+from stsg.attribution.factors import Factor
+from stsg.attribution.plan import Subtask
+from stsg.attribution.task import Task
+from stsg.scene.geometry import Array
+
+_UNUSUAL_SD = 1.0
+_FACTORS_QUOTED = 2
+
+
+def rule_judge(task: Task, factors: list[Factor], blame: Blame, shares: Array | None) -> Judge:
+    """For `rule_plan` of these factors. `shares` is the predicted chance that changing each parameter averts a failure."""
+
+    def ranking(episode: int) -> Result:
+        names = task.names(blame[episode])
+        if shares is None:
+            return Result(", ".join(names) or "none", parameters=names)
+        chances = [f"{name} ({shares[episode, index]:.0%})" for name, index in zip(names, blame[episode], strict=True)]
+        return Result(", ".join(chances) or "none", parameters=names)
+
+    def conclusion(evidence: list[Result]) -> Result:
+        *measures, ranked = evidence
+        values, deviations = measures[: len(factors)], measures[len(factors) :]
+        sentences = [
+            f"The {factor.name} was {value.text}, which is {deviation.text.lstrip('-')} standard deviations "
+            f"{'above' if deviation.value > 0 else 'below'} the episodes that do not fail."
+            for factor, value, deviation in zip(factors, values, deviations, strict=True)
+            if deviation.value and abs(deviation.value) >= _UNUSUAL_SD and deviation.value * (factor.hedges_g or 0) > 0
+        ][:_FACTORS_QUOTED] or ["No factor sets this episode apart from those that do not fail."]
+        if not ranked.parameters:
+            sentences.append("No parameter stands out as its cause.")
+        elif shares is None:
+            sentences.append(f"The log points to {ranked.text}; no simulation has verified this.")
+        else:
+            sentences.append(f"To blame, with the predicted chance that a small change averts it: {ranked.text}.")
+        return Result(" ".join(sentences), parameters=ranked.parameters)
+
+    def judge(subtask: Subtask, evidence: list[list[tuple[Subtask, Result]]]) -> list[Result]:
+        if subtask.kind == "learned":
+            return [ranking(episode) for episode in range(len(evidence))]
+        return [conclusion([result for _, result in own]) for own in evidence]
+
+    return judge

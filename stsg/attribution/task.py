@@ -1,0 +1,148 @@
+"""What a simulator must say about itself, and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+from msgspec import Struct
+
+from stsg.scene.geometry import Array
+
+
+class Parameter(Struct, frozen=True, omit_defaults=True):
+    """One number that sets up a scenario. An intervention moves it by at most `bound`; with 0 it is never blamed."""
+
+    name: str
+    low: float
+    high: float
+    bound: float
+    unit: str = ""
+    # The entity that it places or drives, if any.
+    entity: str | None = None
+    # A discrete parameter holds an index into `levels`, and one step takes it to one of that level's `neighbours`.
+    levels: tuple[str, ...] = ()
+    neighbours: tuple[tuple[int, ...], ...] = ()
+
+    def show(self, value: float) -> str:
+        return self.levels[int(value)] if self.levels else f"{value:.5g} {self.unit}".strip()
+
+
+class Entity(Struct, frozen=True, omit_defaults=True):
+    """Something with a position. It is drawn as a box, or as a disc of diameter `length` if it has no `width`."""
+
+    name: str
+    kind: str = ""
+    length: float = 1.0
+    width: float | None = None
+    # A limb is drawn as a line from this entity, and no factor is enumerated for it.
+    joined_to: str | None = None
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    name: str
+    # Both are read by people and by the LLM.
+    description: str
+    failure: str
+    parameters: tuple[Parameter, ...]
+    entities: tuple[Entity, ...] = ()
+    # The time between two recorded positions.
+    step_s: float = 1.0
+    length_unit: str = "m"
+    controller: str = ""
+    # How many critical episodes a run explains by default, and about how many simulations it may learn from.
+    episodes: int = 200
+    learning_calls: int = 5_000
+
+    @property
+    def blamable(self) -> list[int]:
+        return [index for index, parameter in enumerate(self.parameters) if parameter.bound > 0]
+
+    def names(self, parameters: Sequence[int]) -> list[str]:
+        return [self.parameters[index].name for index in parameters]
+
+
+@dataclass(frozen=True, eq=False)
+class Episodes:
+    """N episodes of up to T steps. A series holds NaN once its episode has ended."""
+
+    critical: Array
+    reward: Array
+    # (N, T, entities, 2)
+    position: Array
+    # How far each episode was from failing, in any unit; below zero it failed. Learning is better with it.
+    margin: Array | None = None
+    # Further (N, T) series that factors may use by name.
+    signals: dict[str, Array] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.critical)
+
+    def outcomes(self) -> Array:
+        """Rows of critical, reward, margin or else the reward again, and then x and y of where each entity ended."""
+        ends = self.position[np.arange(len(self)), self.last_step].reshape(len(self), 2 * self.position.shape[2])
+        return np.column_stack([self.critical, self.reward, self.reward if self.margin is None else self.margin, ends])
+
+    @property
+    def last_step(self) -> Array:
+        return last_steps(np.fmin.reduce(self.position[..., 0], axis=2, initial=np.nan))
+
+    def take(self, rows: Array | Sequence[int]) -> "Episodes":
+        margin = None if self.margin is None else self.margin[rows]
+        signals = {name: series[rows] for name, series in self.signals.items()}
+        return Episodes(self.critical[rows], self.reward[rows], self.position[rows], margin, signals)
+
+    @staticmethod
+    def joined(parts: Sequence["Episodes"]) -> "Episodes":
+        if len(parts) == 1:
+            return parts[0]
+        steps = max(part.position.shape[1] for part in parts)
+
+        def series(arrays: list[Array]) -> Array:
+            whole = np.full((sum(map(len, arrays)), steps, *arrays[0].shape[2:]), np.nan)
+            for array, end in zip(arrays, np.cumsum([len(array) for array in arrays]), strict=True):
+                whole[end - len(array) : end, : array.shape[1]] = array
+            return whole
+
+        margins = [part.margin for part in parts if part.margin is not None]
+        return Episodes(
+            np.concatenate([part.critical for part in parts]),
+            np.concatenate([part.reward for part in parts]),
+            series([part.position for part in parts]),
+            np.concatenate(margins) if margins else None,
+            {name: series([part.signals[name] for part in parts]) for name in parts[0].signals},
+        )
+
+
+class Environment(Protocol):
+    """A scenario is a row of numbers, one for each of the task's parameters, and always gives the same episode.
+
+    Two more methods are optional: `valid(scenarios)` says which rows make sense, and `scenery(scenario)` lists the
+    (M, 2) lines to draw behind a replay.
+    """
+
+    task: Task
+
+    def sample(self, random: np.random.Generator, count: int) -> Array: ...
+
+    def simulate(self, scenarios: Array) -> Episodes: ...
+
+
+def uniform_scenarios(task: Task, random: np.random.Generator, count: int) -> Array:
+    low, high = np.array([(parameter.low, parameter.high) for parameter in task.parameters]).T
+    return random.uniform(low, high, (count, len(low)))
+
+
+def ranged(name: str, low: float, high: float, share: float, unit: str = "", entity: str | None = None) -> Parameter:
+    """A parameter whose bound is a share of its sampling range."""
+    return Parameter(name, low, high, share * (high - low), unit, entity)
+
+
+def as_points(position: Array) -> Array:
+    """Complex positions as (..., 2)."""
+    return np.ascontiguousarray(position).view(float).reshape(*position.shape, 2)
+
+
+def last_steps(series: Array) -> Array:
+    """For (N, T) series, the last step at which each is known; 0 where none is."""
+    return ((~np.isnan(series)) * np.arange(series.shape[1])).max(axis=1)

@@ -1,0 +1,118 @@
+"""Blame proven on the episode itself: a race between candidates, then the smallest change that averts the failure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from stsg.attribution.controls import DRAWS_FOR_EACH_CANDIDATE, Blame
+from stsg.attribution.interventions import Draws, Stream, Trial, choice_mask, intervene, moved, try_units
+from stsg.attribution.simulator import Sample, Simulator
+from stsg.scene.geometry import Array
+
+_FIRST_DRAWS = 6
+_SECOND_DRAWS = 8
+_MAX_FINAL_DRAWS = 12
+_FINALISTS = 2
+_PARTNERS = 4
+_BISECTIONS = 5
+# Where nothing within the bound averts the failure, a change this many times larger is tried for the replay.
+_WIDER = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Verified:
+    blame: Blame
+    # The scenario with the smallest averting change found, and that change in bounds. It is all 0 where none was.
+    scenarios: Array
+    units: Array
+
+
+class _Race:
+    """Each episode has its own candidates. They are ranked by the share of draws that avert, then by the margin."""
+
+    def __init__(self, simulator: Simulator, sample: Sample, seed: int) -> None:
+        self.simulator, self.sample, self.seed = simulator, sample, seed
+        self.margin = sample.episodes.outcomes()[:, 2]
+        # For each episode and candidate: draws, averting draws, the best gain in margin, and the smallest change.
+        self.records: list[dict[tuple[int, ...], tuple[int, int, float, Array | None]]] = [{} for _ in self.margin]
+        self.rounds = 0
+
+    def heat(self, entrants: list[Blame], draws: int, scale: float = 1.0) -> None:
+        self.rounds += 1
+        for place in range(max(map(len, entrants))):
+            choices = [own[place] if place < len(own) else () for own in entrants]
+            stream = Draws((self.seed, Stream.VERIFIED, self.rounds), draws, stratified=True)
+            trial = intervene(self.simulator, self.sample, choice_mask(self.simulator.task, choices), stream, scale)
+            for episode, choice in enumerate(choices):
+                if choice:
+                    self._record(episode, choice, trial)
+
+    def _record(self, episode: int, choice: tuple[int, ...], trial: Trial) -> None:
+        tried, averted, gain, smallest = self.records[episode].get(choice, (0, 0, 0.0, None))
+        averting = [*trial.units[episode, trial.averted[episode]], *([] if smallest is None else [smallest])]
+        self.records[episode][choice] = (
+            tried + trial.averted.shape[1],
+            averted + int(trial.averted[episode].sum()),
+            max(gain, trial.margin[episode].max() - self.margin[episode]),
+            min(averting, key=lambda units: float(np.abs(units).sum()), default=None),
+        )
+
+    def leaders(self, count: int) -> list[Blame]:
+        def merit(record: tuple[int, int, float, Array | None]) -> tuple[float, float]:
+            return record[1] / (record[0] + 1), record[2]
+
+        return [sorted(own, key=lambda choice: merit(own[choice]), reverse=True)[:count] for own in self.records]
+
+    def matters(self, episode: int, choice: tuple[int, ...]) -> bool:
+        _, averted, gain, _ = self.records[episode][choice]
+        return averted > 0 or gain > 1e-9
+
+    def smallest(self, episode: int, choice: tuple[int, ...]) -> Array | None:
+        """The smallest averting change seen among the chosen parameters, alone or together."""
+        found = [record[3] for tried, record in self.records[episode].items() if set(tried) <= set(choice)]
+        return min((units for units in found if units is not None), key=lambda u: float(np.abs(u).sum()), default=None)
+
+
+def verify(simulator: Simulator, sample: Sample, k: int, seed: int) -> Verified:
+    """Uses nothing that was learned, so its simulator calls are its whole cost."""
+    race, singles = _Race(simulator, sample, seed), [(index,) for index in simulator.task.blamable]
+    race.heat([singles] * len(sample), _FIRST_DRAWS)
+    # A parameter that did nothing alone is no partner: it could only win a place by luck.
+    partners = [
+        [choice[0] for choice in own if race.matters(episode, choice)]
+        for episode, own in enumerate(race.leaders(max(_PARTNERS + 1, k)))
+    ]
+    for size in range(2, min(k, len(singles)) + 1):
+        grown = [
+            sorted({tuple(sorted({*best, other})) for best in own for other in others if len({*best, other}) == size})
+            for own, others in zip(race.leaders(_PARTNERS), partners, strict=True)
+        ]
+        race.heat(grown, _FIRST_DRAWS)
+    halved = len(singles) * min(k, 2) // 2
+    # The final gets what is left of half of what the oracle spends on single parameters.
+    left = len(singles) * (DRAWS_FOR_EACH_CANDIDATE * min(k, 2) // 2 - _FIRST_DRAWS) - halved * _SECOND_DRAWS
+    final_draws = max(1, min(_MAX_FINAL_DRAWS, (left - _FIRST_DRAWS - _BISECTIONS) // _FINALISTS))
+    for staying, draws in ((halved, _SECOND_DRAWS), (min(halved, _FINALISTS), final_draws)):
+        entrants = [[c for c in own if race.matters(e, c)] for e, own in enumerate(race.leaders(staying))]
+        race.heat([own if len(own) > 1 else [] for own in entrants], draws)
+    blame = [own[0] if race.matters(episode, own[0]) else () for episode, own in enumerate(race.leaders(1))]
+    unmended = [[choice] if choice and race.smallest(e, choice) is None else [] for e, choice in enumerate(blame)]
+    race.heat(unmended, _FIRST_DRAWS, _WIDER)
+    units = np.zeros_like(sample.scenarios)
+    for episode, choice in enumerate(blame):
+        if (smallest := race.smallest(episode, choice)) is not None:
+            units[episode] = smallest
+    units = _shrunk(simulator, sample, units)
+    return Verified(blame, moved(simulator.task, sample.scenarios, units), units)
+
+
+def _shrunk(simulator: Simulator, sample: Sample, units: Array) -> Array:
+    """Bisects towards the original. What it returns was always simulated, and averted the failure."""
+    discrete = np.array([bool(parameter.levels) for parameter in simulator.task.parameters])
+    averting, failing = units.copy(), units * discrete
+    for _ in range(_BISECTIONS):
+        middle = (averting + failing) / 2
+        worth = (averting != failing).any(axis=1) & simulator.valid(moved(simulator.task, sample.scenarios, middle))
+        averted = try_units(simulator, sample, (middle * worth[:, None])[:, None]).averted
+        averting, failing = np.where(averted, middle, averting), np.where(averted, failing, middle)
+    return averting

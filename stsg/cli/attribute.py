@@ -1,0 +1,73 @@
+"""`stsg attribute`"""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from stsg.attribution.comparisons import COMPARISONS
+from stsg.cli import shared
+from stsg.errors import InputError
+
+
+@click.command("attribute")
+@click.argument("environment", metavar="[ENV]", required=False)
+@click.option("--agent", metavar="PATH", help="Real weights: an .npz file, or ACAS Xu's folder of .nnet files.")
+@click.option("--backend", help=shared.BACKEND_HELP)
+@click.option("--seed", default=0, show_default=True)
+@click.option("--k", default=2, show_default=True, help="Blame at most this many parameters.")
+@click.option("--episodes", type=int, help="Explain this many critical episodes: 200 by default, 20 for the walker.")
+@click.option("--learning-calls", type=int, help="Learn from about this many simulations of other episodes.")
+@click.option("--comparisons", metavar="NAMES", help=f"With a backend: none, or some of {', '.join(COMPARISONS)}.")
+@click.option("--scene", help="For near-miss: the scene. By default, the one with the closest call.")
+@click.option("--object", "other", metavar="LABEL", help='For near-miss: the road user, such as "car 3".')
+@shared.source_option
+@click.option("--show", type=int, metavar="ID", help="Reopen this attribution from the log.")
+@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Also write one row for each episode.")
+@shared.json_option
+def command(
+    environment: str | None,
+    comparisons: str | None,
+    show: int | None,
+    output: Path | None,
+    as_json: bool,
+    **choices: Any,
+) -> None:
+    """Explain why episodes fail, and test the blame by intervention.
+
+    ENV is acas-xu, coop-navi, cut-in, bipedal-walker, near-miss, your own simulator as module:Class, or a file of
+    logged episodes. Without it, past attributions are listed.
+    """
+    from tqdm import tqdm
+
+    from stsg.attribution import records, summaries
+    from stsg.attribution.api import attribute
+    from stsg.exporting import format_of, write_rows
+
+    if environment and show is not None:
+        raise InputError("Give either ENV, for a new attribution, or --show, for a past one.")
+    if output and not output.expanduser().parent.is_dir():
+        raise InputError(f"Cannot write {output}. Name a file in a folder that exists.")
+    if show is not None:
+        report = records.load(show)[0]
+    elif environment:
+        names = (
+            None if comparisons is None else [name for name in comparisons.replace(",", " ").split() if name != "none"]
+        )
+        with tqdm(total=1, disable=None, leave=False, bar_format="{desc}{percentage:3.0f}%|{bar}|") as bar:
+
+            def progress(fraction: float, step: str) -> None:
+                bar.n = fraction
+                bar.set_description(step)
+
+            report = attribute(environment, comparisons=names, progress=progress, **choices)
+    else:
+        rows = summaries.entry_rows(records.entries())
+        if as_json:
+            shared.print_json(rows)
+        else:
+            shared.print_table(rows) if rows else click.echo("No attributions yet. Try `stsg attribute coop-navi`.")
+        return
+    if output:
+        write_rows(summaries.episode_rows(report), format_of(output, "csv"), output)
+    shared.print_json(report) if as_json else click.echo(summaries.summary(report))
