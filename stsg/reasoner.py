@@ -112,7 +112,7 @@ class Reasoner:
             source=scene.source,
             configuration=self.options.configuration,
             convention=self.options.convention,
-            backend=self.backend and self.options.backend,
+            backend=self.options.backend if self.backend else None,
             status_inferred=scene.status_inferred,
         )
         for route in self._routes:

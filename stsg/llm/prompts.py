@@ -16,12 +16,12 @@ UNKNOWN = "unknown"
 _TASKS: dict[QuestionType, str] = {
     "existence": "Check whether the facts meet every condition of the question.",
     "comparison": "Find both objects, then compare them.",
-    "count": "Count the distinct objects that meet every condition. The value is a whole number.",
+    "count": "Count the distinct objects that meet every condition. Give a whole number.",
     "object": "Find the object that meets every condition, and give its class.",
     "status": "Find the object that meets every condition, and give its status.",
     "direction": "Find the object, and give its direction.",
-    "measure": 'The value is a number with its unit, such as "12.4 m".',
-    "open": "The value is a bare word or number if one will do, and otherwise a few sentences.",
+    "measure": 'Give a number with its unit, such as "12.4 m".',
+    "open": "Give a bare word or number if one will do, and otherwise a few sentences.",
 }
 
 
@@ -46,8 +46,9 @@ def prompt_for(question: str, mentions: Mentions, facts: Facts, view: View, fram
     lines += [
         "",
         f"Question: {question}",
-        _TASKS[kind] + (f" The value is one of: {', '.join(options)}." if options else ""),
+        _TASKS[kind] + (f" Options: {', '.join(options)}." if options else ""),
     ]
+    lines.append('Reply with JSON only, in the form {"answer": "..."}.')
     request = Request(
         purpose="answer", system=_instructions(view.convention), prompt="\n".join(lines), schema=_schema(kind, options)
     )
@@ -56,8 +57,8 @@ def prompt_for(question: str, mentions: Mentions, facts: Facts, view: View, fram
 
 def _instructions(convention: Convention) -> str:
     lines = [
-        'Answer a question about a driving scene from the facts given. Reply with JSON only: {"answer": "value"}.',
-        f'If the facts do not tell, as with colours or other frames, the value is "{UNKNOWN}".',
+        "Answer a question about a driving scene from the facts given.",
+        f'If the facts do not tell, as with colours or other frames, answer "{UNKNOWN}".',
         '"ego" is me, our vehicle. An object has one status, and is never in a direction from itself.',
         "Ego counts as a thing." if convention.ego_is_a_thing else "Ego is not one of the things, objects or cars.",
     ]

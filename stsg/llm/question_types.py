@@ -57,7 +57,9 @@ def _asked_for(word: Token, rest: list[Token], mentions: Mentions) -> QuestionTy
         return "status"
     # "What is the top speed of the bus?" asks for more than a class, and "What is behind the bus?" maybe for a list.
     plain = all(token.kind in _OBJECT_WORDS for token in mentions.tokens) and not mentions.names_only_references
-    return "object" if word.kind == "what" and (plain or head.kind == "SUPERLATIVE" and _ranks_things(rest)) else "open"
+    return (
+        "object" if word.kind == "what" and (plain or (head.kind == "SUPERLATIVE" and _ranks_things(rest))) else "open"
+    )
 
 
 def _ranks_things(rest: list[Token]) -> bool:

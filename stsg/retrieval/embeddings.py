@@ -48,7 +48,7 @@ class Embedder:
 
 
 def chosen_embedder(*, host_keys: bool = True) -> Embedder:
-    """The one in the settings file. Without `host_keys`, always the local one: a visitor spends nothing of the host's."""
+    """The one in the settings file. Without `host_keys`, the local one: a visitor spends nothing of the host's."""
     backend = embedding_backend() if host_keys else None
     if backend is None:
         return _LOCAL

@@ -7,7 +7,8 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Callable, Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,20 +20,29 @@ from stsg.retrieval.records import Group, Record, Relation, State, Summary
 from stsg.scene.geometry import Array
 from stsg.scene.taxonomy import EGO
 
-# Importing LightRAG would otherwise load ./.env, where a stranger's file could redirect the user's keys.
-_dotenv_was_off = "PYTHON_DOTENV_DISABLED" in os.environ
-os.environ.setdefault("PYTHON_DOTENV_DISABLED", "1")
-try:
-    import lightrag.kg.networkx_impl  # noqa: F401  (it would be imported later, and loads ./.env too)
+
+@contextmanager
+def _without_side_effects() -> Iterator[None]:
+    """Importing LightRAG would load ./.env, which could redirect the user's keys, and set up the root logger."""
+    was_off, placeholder = "PYTHON_DOTENV_DISABLED" in os.environ, logging.NullHandler()
+    os.environ.setdefault("PYTHON_DOTENV_DISABLED", "1")
+    logging.root.addHandler(placeholder)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(placeholder)
+        logging.getLogger("lightrag").setLevel(logging.ERROR)
+        if not was_off:
+            del os.environ["PYTHON_DOTENV_DISABLED"]
+
+
+with _without_side_effects():
+    # LightRAG would import these two later by itself.
+    import lightrag.kg.nano_vector_db_impl
+    import lightrag.kg.networkx_impl  # noqa: F401
     from lightrag import LightRAG, QueryParam
     from lightrag.kg.noop_vector_db_impl import NoopVectorDBStorage
     from lightrag.utils import EmbeddingFunc, Tokenizer
-finally:
-    if not _dotenv_was_off:
-        del os.environ["PYTHON_DOTENV_DISABLED"]
-
-for _name in ("lightrag", "nano-vectordb"):
-    logging.getLogger(_name).setLevel(logging.ERROR)
 
 T = TypeVar("T")
 # Stands for the vector that the caller brings.
@@ -74,7 +84,7 @@ def _run(work: Coroutine[Any, Any, T]) -> T:
 
 
 class Store:
-    """One LightRAG instance, for one thread at a time. Callers embed, so that a slow or failing model blocks only them."""
+    """One LightRAG instance, for one thread at a time. Texts are embedded on that thread, off the shared loop."""
 
     def __init__(self, folder: Path, dimensions: int) -> None:
         self._vectors: Mapping[str, Array] = {}

@@ -25,13 +25,13 @@ class _Record(Struct, frozen=True, array_like=True, tag=True):
     pass
 
 
-class Summary(_Record):
+class Summary(_Record, frozen=True):
     # None for the whole scene.
     frame: int | None
     text: str
 
 
-class Group(_Record):
+class Group(_Record, frozen=True):
     """The objects of one class and status in a frame: where `graph` retrieval enters. It is never in a prompt."""
 
     frame: int
@@ -43,7 +43,7 @@ class Group(_Record):
         return f"{self.status} {self.object_class}" if self.status in STATUSES else self.object_class
 
 
-class State(_Record):
+class State(_Record, frozen=True):
     """Measures are rounded as they are printed, and None where they are unknown."""
 
     frame: int
@@ -78,8 +78,8 @@ class State(_Record):
         return ", ".join(parts)
 
 
-class Relation(_Record):
-    """The members lie in this direction from the reference. The record says so itself: LightRAG's edges are undirected."""
+class Relation(_Record, frozen=True):
+    """The members lie in this direction from the reference. It says so itself: LightRAG's edges are undirected."""
 
     frame: int
     reference: str
