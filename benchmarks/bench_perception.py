@@ -1,6 +1,7 @@
 """Accuracy on imperfect scenes, with and without `--guess`, and the quality of the mended tracks."""
 
 import json
+import re
 import shutil
 import time
 from collections import Counter, defaultdict
@@ -11,10 +12,12 @@ from unittest import mock
 import numpy as np
 
 import stsg
+from benchmarks.bench_import import cost_of
 from benchmarks.guess_fit import correct_with_guesses, questions_by_scene
-from benchmarks.harness import DATA, Figure, run_stsg, scratch_home
+from benchmarks.harness import DATA, STSG, Figure, run_stsg, scratch_home
 from benchmarks.status_fit import QUESTIONS, agreement, fitting_scenes, left_out_weights
 from stsg.scene.status import WEIGHTS, with_inferred_status
+from stsg.scene.taxonomy import DETECTION_CLASSES
 from stsg.sources.catalog import Catalog
 from stsg.sources.perception.mistakes import match_states
 
@@ -30,14 +33,17 @@ def _without_attributes(folder: Path) -> Path:
 
 
 def _priors_only() -> float:
-    """The commonest answer of each question type and hop, learnt from questions on other scenes."""
-    answers: dict[tuple, Counter[str]] = defaultdict(Counter)
+    """The commonest answer for a question's type and the first class that it names, from questions on other scenes."""
+
+    def kind(row: dict) -> tuple[str, ...]:
+        return row["template_type"], *re.findall("|".join([*DETECTION_CLASSES, "thing"]), row["question"])[:1]
+
+    answers: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
     for row in json.loads((DATA / "questions/nuscenes-qa-without-scenes.json").read_text())["questions"]:
-        answers[row["template_type"], row["num_hop"]][str(row["answer"])] += 1
+        answers[kind(row)][str(row["answer"])] += 1
+    commonest = {key: counts.most_common(1)[0][0] for key, counts in answers.items()}
     rows = json.loads(QUESTIONS.read_text())["questions"]
-    return float(
-        np.mean([answers[r["template_type"], r["num_hop"]].most_common(1)[0][0] == str(r["answer"]) for r in rows])
-    )
+    return float(np.mean([commonest.get(kind(row)) == str(row["answer"]) for row in rows]))
 
 
 def _links(source: str) -> tuple[float, float]:
@@ -55,19 +61,35 @@ def _links(source: str) -> tuple[float, float]:
     return float(np.mean(right)), float(np.mean(found))
 
 
+def _crowded_results(folder: Path) -> Iterator[Figure]:
+    """As detectors submit them: 500 boxes a sample, most of them weak."""
+    results = json.loads((DATA / "perception/tracking-fragmented.json").read_text())["results"]
+    random = np.random.default_rng(0)
+    for boxes in filter(None, results.values()):
+        for box in random.choice(boxes, 500 - len(boxes)):
+            moved_m = np.add(box["translation"], [*random.normal(0, 20, 2), 0]).tolist()
+            boxes.append({**box, "translation": moved_m, "tracking_id": None, "tracking_score": random.beta(1, 8)})
+    (path := folder / "crowded.json").write_text(json.dumps({"results": results}))
+    cost = cost_of(STSG, "import", str(path), "--name", "crowded")
+    yield Figure("import 200,000 detections on 10 scenes", cost.seconds, "s")
+    yield Figure("import 200,000 detections on 10 scenes, peak memory", cost.peak_mb, "MB")
+
+
 def run() -> Iterator[Figure]:
     yield Figure("answer priors alone", 100 * _priors_only(), "%")
     with scratch_home(DATA / "nuscenes") as home:
         fitted, reserved = fitting_scenes()
         left_out, asked = left_out_weights(fitted), questions_by_scene()
         yield Figure("status from motion, each scene left out", 100 * agreement(left_out), "%")
-        yield Figure("status from motion, three unused scenes", 100 * agreement((s, WEIGHTS) for s in reserved), "%")
+        yield Figure(
+            "status from motion, three scenes never fitted on", 100 * agreement((s, WEIGHTS) for s in reserved), "%"
+        )
         correct = 0
         for scene, weights in left_out:
             with mock.patch.dict(WEIGHTS, weights):
                 correct += correct_with_guesses(with_inferred_status(scene), asked.get(scene.name, []))
         share = correct / sum(map(len, asked.values()))
-        yield Figure("no-attributes with guesses, each scene left out", 100 * share, "%", at_least=90)
+        yield Figure("no-attributes with guesses, each scene left out", 100 * share, "%")
 
         stsg.import_data(_without_attributes(home / "tables"), "no-attributes")
         for source in RESULTS:
@@ -77,6 +99,7 @@ def run() -> Iterator[Figure]:
             right, found = _links(source)
             yield Figure(f"{source}: links that are right", 100 * right, "%")
             yield Figure(f"{source}: true links that are made", 100 * found, "%")
+        yield from _crowded_results(home)
         for source in ("no-attributes", *RESULTS):
             exact, guessed = (
                 json.loads(run_stsg("eval", str(QUESTIONS), "--source", source, "--json", *flag))

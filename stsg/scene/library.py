@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace as with_fields
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -43,7 +44,11 @@ class SceneInfo(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def of(cls, scene: Scene) -> "SceneInfo":
-        sizes = {"frames": scene.frame_count, "entities": len(scene.entity_tokens), "states": len(scene.state_frame)}
+        sizes: dict[str, Any] = {
+            "frames": scene.frame_count,
+            "entities": len(scene.entity_tokens),
+            "states": len(scene.state_frame),
+        }
         details = {field: getattr(scene, field) for field in cls.__struct_fields__ if field not in sizes}
         return cls(**sizes | details)
 

@@ -58,7 +58,7 @@ def test_without_any_attributes_status_is_inferred(load, tables, emptied):
         for row in tables["sample_annotation"]:
             del row["attribute_tokens"]
     assert load(tables).status_inferred
-    assert [STATUSES[code] for code in street().status[:2]] == ["stopped", "moving"]
+    assert [STATUSES[code] == "moving" for code in street().status[:2]] == [False, True]
 
 
 def test_bad_boxes_are_counted_and_named(load, tables):

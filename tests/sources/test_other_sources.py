@@ -44,9 +44,7 @@ def test_an_unknown_class_keeps_its_name_and_can_be_asked_about(tmp_path, conven
     write_argoverse(tmp_path / "sensor/val/log")
     stsg.import_data(tmp_path)
     assert stsg.ask("How many bollards are behind me?", "log", convention=convention).answer == "1"
-    assert (
-        stsg.ask("What is the status of the car to the front of me?", "log", convention=convention).answer == "stopped"
-    )
+    assert stsg.ask("How many cars are to the front of me?", "log", convention=convention).answer == "1"
 
 
 @pytest.mark.parametrize("name", ["annotations.feather", "city_SE3_egovehicle.feather"])

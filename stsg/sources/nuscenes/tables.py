@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, TypeVar
+from typing import Any, TypeVar
 
 from stsg.errors import InputError
 from stsg.home import home
@@ -37,7 +37,7 @@ MAX_ARCHIVE_TABLE_BYTES = 32 << 30
 class DataFile:
     label: str
     size_bytes: int
-    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    open: Callable[[], AbstractContextManager[Any]]
 
 
 @dataclass

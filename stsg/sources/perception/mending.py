@@ -42,18 +42,18 @@ def mended_scene(scene: Scene, found: Detections, notes: Notes) -> Scene:
     tokens = [found.tokens[boxes.track[head]] or f"detection-{head}" for head in heads]
 
     # A track has one class: the one that most of its score is for.
-    names, category = np.unique(found.categories.astype(str), return_inverse=True)
-    votes = np.zeros((len(heads), max(len(names), 1)))
-    np.add.at(votes, (track, category), boxes.score + 1e-6)
+    _, first_rows, class_code = np.unique(classes, return_index=True, return_inverse=True)
+    votes = np.zeros((len(heads), max(len(first_rows), 1)))
+    np.add.at(votes, (track, class_code), boxes.score + 1e-6)
     winner = votes.argmax(axis=1)
-    outvoted = winner[track] != category
+    outvoted = winner[track] != class_code
     note_boxes(notes, "Boxes given the class of the rest of their track", scene, boxes.frame[outvoted])
 
     boxes = replace(boxes, track=track)
     filled = boxes_in_gaps(boxes, scene.time_s)
     filled = filled[~np.isin(filled.frame, scene.uncovered_frames)]
     notes.add("Boxes added in short gaps of a track", len(filled))
-    return with_boxes(scene, Boxes.join([boxes, filled]), tokens, names[winner].tolist(), notes)
+    return with_boxes(scene, Boxes.join([boxes, filled]), tokens, found.categories[first_rows[winner]].tolist(), notes)
 
 
 def _with_distinct_tracks(found: Detections, scene: Scene, notes: Notes) -> Detections:
