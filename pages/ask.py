@@ -12,7 +12,7 @@ scene_widgets.resume_view()
 
 with st.container(horizontal=True, wrap=False):
     scene = scene_widgets.pick_scene()
-    config, names = backends.pick_models("ask", label_visibility="collapsed")
+    config, names = backends.pick_models("ask", labelled=False)
     with st.popover("Options", icon=":material/tune:"):
         options = backends.pick_options("ask")
     backends.settings_button()

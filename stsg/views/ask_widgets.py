@@ -26,11 +26,11 @@ def suggestions(scene: Scene, frame: int) -> list[str]:
 def show_answers(question: LiveQuestion, config: str, names: list[str]) -> Answer:
     """Returns the answer whose evidence is to be shown. Models are called only on a click."""
     submitted = question_box.was_submitted()
-    exact, *others = question.answers()
+    exact, *others = question.answers(again=submitted)
     settled = config == "full" and exact.reason != "not understood"
     if submitted and names and not settled:
         question.ask_models(exact, names, config)
-    waiting = question.waiting(exact)
+    waiting = question.waiting([exact, *others])
 
     # An exact reading that failed is no answer to set beside the models'.
     answers = others if exact.reason == "not understood" and (others or waiting) else [exact, *others]

@@ -27,8 +27,8 @@ def key_for(name: str | None) -> str | None:
     """This tab's key for a backend. None lets the backend use the server's own, which only the host may."""
     if name is None:
         return None
-    if is_public() and name.partition(":")[0] not in _usable():
-        raise InputError(f"Visitors cannot use {name}. Choose one of: {', '.join(_usable())}.")
+    if is_public() and name.partition(":")[0] not in usable_backends():
+        raise InputError(f"Visitors cannot use {name}. Choose one of: {', '.join(usable_backends())}.")
     backend = backend_named(name)
     key = own_keys().get(backend.address)
     if not key and (is_public() or (backend.needs_key and not backend.has_key)):
@@ -36,29 +36,32 @@ def key_for(name: str | None) -> str | None:
     return key or None
 
 
-def _usable() -> dict[str, Backend]:
+def usable_backends() -> dict[str, Backend]:
     """A backend that takes no key runs on the host's own machines, so visitors do not get it."""
     return {name: backend for name, backend in backends().items() if backend.needs_key or not is_public()}
 
 
-def pick_models(key: str, **style: Any) -> tuple[str, list[str]]:
-    """The configuration and the backends."""
-    meanings = "\n".join(f"- **{name}**: {meaning}" for name, meaning in _MEANINGS.items())
+def pick_models(key: str, *, labelled: bool = True) -> tuple[str, list[str]]:
+    """The configuration and the backends. In a toolbar they have no labels above them."""
+    style = _KEPT | {"label_visibility": "visible" if labelled else "collapsed"}
     config = st.selectbox(
-        "Configuration", list(CONFIGURATIONS), key=f"{key}-config", help=meanings, width=170, **_KEPT, **style
-    )
+        "Configuration", list(CONFIGURATIONS), key=f"{key}-config", width=230, **style,
+        format_func=lambda name: name if labelled else f"Configuration: {name}",
+        help="\n".join(f"- **{name}**: {meaning}" for name, meaning in _MEANINGS.items()),
+    )  # fmt: skip
     names: list[str] = []
     with errors_shown():
         names = st.multiselect(
-            "Backends", list(_usable()), key=f"{key}-backends", max_selections=MAX_BACKENDS, select_all=False,
-            placeholder="No model: choose up to four", accept_new_options=True, help="Choose up to four, or type NAME:MODEL.",
-            disabled=config == "symbolic-only", **_KEPT, **style,
+            "Backends", list(usable_backends()), key=f"{key}-backends", max_selections=MAX_BACKENDS, select_all=False,
+            placeholder="No model: choose up to four", accept_new_options=True,
+            help="Choose up to four, or type NAME:MODEL.",
+            disabled=config == "symbolic-only", **style,
         )  # fmt: skip
     return config, [] if config == "symbolic-only" else names[:MAX_BACKENDS]
 
 
 def pick_options(key: str, *, for_run: bool = False) -> dict[str, Any]:
-    """The convention, the retrieval mode and guessing. A question's convention is part of its address."""
+    """The convention, the retrieval mode and guessing. A live question keeps the first and last in its address."""
     meaning = (
         "**geometric** is what a person means. **nuscenes-qa** is how that benchmark's labels behave: "
         "its angles have no sign, so that 60 degrees to the right is “front left”."
@@ -71,10 +74,9 @@ def pick_options(key: str, *, for_run: bool = False) -> dict[str, Any]:
         "Retrieval", RETRIEVAL_MODES, key=f"{key}-retrieval", **_KEPT,
         help="**graph** follows the graph from the objects that the question names. **vector** is the paper's.",
     )  # fmt: skip
-    guess = st.toggle(
-        "Guess", key=f"{key}-guess", on_change=address.update, kwargs={"answers": None}, **_KEPT,
-        help="Where the exact reading fails, give the most probable answer, marked as a guess.",
-    )  # fmt: skip
+    in_address = {} if for_run else address.bound("guess", bool(address.get("guess")), clears=("answers",))
+    meaning = "Where the exact reading fails, give the most probable answer, marked as a guess."
+    guess = st.toggle("Guess", help=meaning, **in_address)
     return {"convention": convention, "retrieval": retrieval, "guess": guess}
 
 
@@ -87,7 +89,7 @@ def settings_button() -> None:
 def _settings_dialog() -> None:
     with errors_shown():
         listing = st.container()
-        usable = _usable()
+        usable = usable_backends()
         with st.form("key", clear_on_submit=True, border=False):
             with st.container(horizontal=True, vertical_alignment="bottom"):
                 name = st.selectbox("Key for", list(usable), width=170)
@@ -97,7 +99,9 @@ def _settings_dialog() -> None:
             caption("A key stays in this tab until it is closed or reloaded. It is sent only to its own backend.")
         if not is_public():
             _add_server()
-        listing.html(table([_describe(backend) for backend in _usable().values()]) if usable else "No backends.")
+        listing.html(
+            table([_describe(backend) for backend in usable_backends().values()]) if usable else "No backends."
+        )
 
 
 def _describe(backend: Backend) -> dict[str, str]:

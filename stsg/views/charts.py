@@ -51,7 +51,7 @@ def accuracy_against(rows: list[dict[str, Any]], measure: str, *, logarithmic: b
     highest = max(row[measure] for row in rows)
     scale = {"type": "log", "padding": 30} if logarithmic else {"domain": [0, 1.1 * highest or 1]}
     axis = {"tickCount": 5, "format": "~g", "grid": False}
-    accuracy = {"title": "accuracy, %", "scale": {"zero": False, "domainMax": 100}, "axis": {"tickCount": 5}}
+    accuracy: Spec = {"title": "accuracy, %", "scale": {"zero": False, "domainMax": 100}, "axis": {"tickCount": 5}}
     color = _field("run", "nominal", legend={"title": None, "labelLimit": 190})
     spec = {
         "encoding": {"x": _field(measure, scale=scale, axis=axis), "color": color},
@@ -93,7 +93,7 @@ def confusion_matrix(cells: list[dict[str, Any]], order: list[str]) -> None:
 
 def timeline(spans: list[dict[str, Any]]) -> None:
     """Each span has `scene`, `from`, `to`, `objects` and `chosen`."""
-    frames = {"title": "frame", "axis": {"orient": "top", "tickMinStep": 1}, "scale": {"zero": True}}
+    frames: Spec = {"title": "frame", "axis": {"orient": "top", "tickMinStep": 1}, "scale": {"zero": True}}
     spec = {
         "transform": [{"calculate": "datum.to + 1", "as": "end"}],
         "mark": {"type": "bar", "cornerRadius": 3, "height": 12},

@@ -68,7 +68,7 @@ def fitted_view(
     scene: Scene, frame: int, marks: Marks, under: Scene | None, height_px: int
 ) -> tuple[float, tuple[float, float]]:
     """A zoom and a centre that show the ego and all that is marked. They move in steps, and so mostly hold still."""
-    marked = [(scene, [*marks.lit, marks.anchor]), (under or scene, list(marks.mistakes))]
+    marked: list[tuple[Scene, list]] = [(scene, [*marks.lit, marks.anchor]), (under or scene, list(marks.mistakes))]
     found = [FrameView(source, frame).position(label) for source, labels in marked for label in labels]
     points_m = np.array([(0, 0), *((at.real, at.imag) for at in found if at is not None)])
     low_m, high_m = points_m.min(axis=0), points_m.max(axis=0)

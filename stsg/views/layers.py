@@ -187,9 +187,11 @@ class FrameView:
     def _objects(self, marks: Marks) -> tuple[list[Row], list[Row], list[Row]]:
         scene, states = self.scene, _placeable(self.scene, self.frame)
         ego_outline = xy(self._ego + _EGO_OUTLINE_M * 1j)
-        boxes = [{"p": ego_outline, "c": WHITE, "h": 1.6, "tip": "ego: the car that records the scene"}]
+        boxes: list[Row] = [{"p": ego_outline, "c": WHITE, "h": 1.6, "tip": "ego: the car that records the scene"}]
         ego_color = _mark_color(EGO, marks)
-        strokes = [{"p": [*ego_outline, ego_outline[0]], "c": ego_color or INK, "w": 6 if ego_color else 3.5}]
+        strokes: list[Row] = [
+            {"p": [*ego_outline, ego_outline[0]], "c": ego_color or INK, "w": 6 if ego_color else 3.5}
+        ]
         halos = []
         centers = self._place(scene.center_global_m[states])
         for state, center, outline in zip(states, centers, xy(self._outlines(scene, states)), strict=True):

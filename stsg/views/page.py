@@ -15,6 +15,7 @@ _PAGES = {
     "search": "search",
     "leaderboard": "leaderboard",
     "runs": "history",
+    "attribution": "troubleshoot",
 }
 
 

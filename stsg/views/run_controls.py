@@ -49,7 +49,9 @@ def _start_dialog() -> None:
         settings["source"] = st.selectbox("Source", library.sources())
         settings["limit"] = st.number_input("Sample size", min_value=1, value=None, placeholder="All questions")
         max_cost = st.number_input("Stop each run at, dollars", min_value=0.0, value=None, placeholder="No limit")
-    variants = [settings | {"config": config, "backend": name, "max_cost": max_cost} for name in chosen]
+    variants: list[dict[str, Any]] = [
+        settings | {"config": config, "backend": name, "max_cost": max_cost} for name in chosen
+    ]
     variants = variants or [settings | {"config": config}]
     # A paid run starts on the second click, once its cost has been shown for these very choices.
     choices = ([upload.file_id for upload in uploads], variants)
@@ -127,7 +129,7 @@ def _run_row(run: Report) -> None:
         so_far = "" if run.accuracy is None else f", {run.accuracy:.1%} correct"
         row.progress(run.answered / max(run.planned, 1), f"{run.answered:,} of {run.planned:,}{so_far}")
         if not is_public():
-            if run.message:
+            if run.message and run.status != "cancelled":
                 caption(run.message)
             with row:
                 cancel_or_resume(run)

@@ -54,23 +54,23 @@ def pick_scene(clears: tuple[str, ...] = ()) -> Scene:
         return library.open_scene(name, source)
 
 
-def pick_frame(scene: Scene, *, default: int = 0, clears: tuple[str, ...] = ()) -> int:
+def pick_frame(scene: Scene, *, default: int = 0) -> int:
     """Step, play and slider. The arrow keys step too."""
     last = scene.frame_count - 1
     asked = address.get_int("frame")
     frame = min(default if asked is None else asked, last)
     source = None if scene.source == GROUND_TRUTH else scene.source
     st.session_state.last_view = {"scene": scene.name, "source": source, "frame": frame}
-    if st.session_state.get("playing") != (scene.name, clears) or frame == last:
+    if st.session_state.get("playing") != scene.name or frame == last:
         st.session_state.playing = None
     playing = st.session_state.playing is not None
 
     def go_to(target: int) -> None:
         st.session_state.stepped_at = monotonic()
-        address.update(frame=min(max(target, 0), last), **dict.fromkeys(clears))
+        address.update(frame=min(max(target, 0), last))
 
     def play_or_pause() -> None:
-        st.session_state.playing = None if playing else (scene.name, clears)
+        st.session_state.playing = None if playing else scene.name
         go_to(0 if frame == last else frame)
 
     with st.container(horizontal=True, vertical_alignment="center", wrap=False, key="transport"):
@@ -81,8 +81,7 @@ def pick_frame(scene: Scene, *, default: int = 0, clears: tuple[str, ...] = ()) 
         st.button("Pause" if playing else "Play", key="play", icon=icon, on_click=play_or_pause, type="primary")
         st.button("Next", key="next", icon=":material/skip_next:", on_click=go_to, args=(frame + 1,), shortcut="Right")
         if last:
-            slider = address.bound("frame", frame, clears)
-            st.slider("Frame", 0, last, label_visibility="collapsed", **slider)
+            st.slider("Frame", 0, last, label_visibility="collapsed", **address.bound("frame", frame))
         st.html(tag("p", "muted clock", f"frame {frame} · {scene.time_s[frame]:.1f} s"), width=120)
     if playing:
         # Data at 10 Hz skips frames, to play at about its real speed.

@@ -33,9 +33,10 @@ def _search(description: str, source: str, revision: object) -> Matches:
 
 
 def summary(matches: Matches) -> None:
+    noun = "match" if len(matches) == 1 else "matches"
     scenes = len({match.scene for match in matches})
     with st.container(horizontal=True, wrap=False):
-        found = f"{len(matches):,} {'match' if len(matches) == 1 else 'matches'} in {scenes:,} of {matches.searched:,} scenes"
+        found = f"{len(matches):,} {noun} in {scenes:,} of {matches.searched:,} scenes"
         st.html(tag("p", "title", found) + tag("p", "muted prose", f"Read as: {matches.reading}"))
         if matches:
             export_button(lambda: map(msgspec.structs.asdict, matches), "stsg-search")

@@ -71,8 +71,6 @@ def dollars(cost_usd: float | None) -> str:
 def table(rows: Sequence[Mapping[str, object]], current: int | None = None) -> str:
     """A short table that redraws at no cost, for what changes with every frame."""
     head = "".join(tag("th", "muted", name) for name in rows[0])
-    body = "".join(
-        f'<tr class="{"current" if index == current else ""}">{"".join(tag("td", "", cell) for cell in row.values())}</tr>'
-        for index, row in enumerate(rows)
-    )
+    cells = ("".join(tag("td", "", cell) for cell in row.values()) for row in rows)
+    body = "".join(f'<tr class="{"current" if index == current else ""}">{row}</tr>' for index, row in enumerate(cells))
     return f'<table class="rows"><tr>{head}</tr>{body}</table>'

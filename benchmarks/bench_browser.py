@@ -1,0 +1,121 @@
+"""The app in Chromium: on the busiest real frame, then with 850 scenes and 1,000,000 logged answers."""
+
+import statistics
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import cycle, islice
+from typing import Any
+
+import numpy as np
+
+from benchmarks.bench_log import fill_log
+from benchmarks.harness import DATA, Figure, scratch_home, tiled_nuscenes
+from stsg.sources.catalog import Catalog
+from tests.browser.driver import chromium, scene_canvas, serve, settle, watched_page
+
+# From a click until an element's text has changed to match, and two more frames have been painted: deck.gl draws in
+# the first of them. With `idle`, the page's script must have finished too.
+_TIMED_CLICK = """([target, watched, pattern, idle]) => new Promise(resolve => {
+    const text = () => document.querySelector(watched)?.textContent ?? null;
+    const busy = () => idle && !document.querySelector('[data-test-script-state="notRunning"]');
+    const done = () => text() !== null && text() !== before && new RegExp(pattern).test(text()) && !busy();
+    const paint = then => requestAnimationFrame(() => requestAnimationFrame(then));
+    const poll = () => (done() ? paint(() => resolve(performance.now() - started)) : requestAnimationFrame(poll));
+    const before = text(), started = performance.now();
+    document.querySelector(target).click();
+    poll();
+})"""
+_QUESTIONS = [
+    f"How many {things} are {place}?"
+    for things in ("pedestrians", "cars", "barriers", "traffic cones")
+    for place in ("in front of me", "behind me", "within 20 m of me")
+]
+# What shows that a page is whole: its slowest part.
+_PAGES = {
+    "ask": ":has(.st-key-examples):has(canvas)",
+    "search": ":has(.st-key-examples)",
+    "leaderboard": ":has(.st-key-scores canvas):has(.marks)",
+    "runs": ":has(.st-key-answers canvas)",
+    "attribution": "",
+    "scenes": ":has(.legend):has(canvas)",
+}
+_REST_MS = 700
+
+
+def busiest_frame() -> tuple[str, int, int]:
+    catalog = Catalog()
+    counts = {info.name: np.diff(catalog.open(info.name).first_state) for info in catalog.scenes()}
+    name = max(counts, key=lambda name: counts[name].max())
+    return name, int(counts[name].argmax()), int(counts[name].max())
+
+
+@contextmanager
+def _tab(browser: Any) -> Iterator[Any]:
+    problems: list[str] = []
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        yield watched_page(context, problems)
+    assert not problems, problems
+
+
+def _timed_click(page: Any, target: str, watched: str, pattern: str = "", idle: bool = False) -> float:
+    page.wait_for_timeout(_REST_MS)
+    return page.evaluate(_TIMED_CLICK, [target, watched, pattern, idle])
+
+
+def _open(page: Any, url: str) -> None:
+    page.goto(url)
+    scene_canvas(page)
+    settle(page)
+    page.wait_for_timeout(3 * _REST_MS)
+
+
+def _start_up(browser: Any, home: Any) -> Iterator[Figure]:
+    with _tab(browser) as page:
+        started = time.perf_counter()
+        with serve(home) as app:
+            page.goto(app.url, wait_until="commit")
+            page.wait_for_function("document.querySelector('.heading')")
+            yield Figure("from `stsg app` to the page's first paint", time.perf_counter() - started, "s", at_most=3)
+            page.wait_for_function("document.querySelector('.stDeckGlJsonChart canvas')")
+            yield Figure("from `stsg app` to the scene's canvas", time.perf_counter() - started, "s")
+            page.goto("about:blank")
+
+
+def _busiest(page: Any, app: Any) -> Iterator[Figure]:
+    scene, frame, count = busiest_frame()
+    for name, more in (("", {}), (" with an object chosen", {"object": "car 1"}), (" in 3D", {"view": "3D"})):
+        _open(page, app.link(scene=scene, frame=frame, **more))
+        buttons = islice(cycle([".st-key-next button", ".st-key-back button"]), 20)
+        steps_ms = [_timed_click(page, button, ".clock", idle=True) for button in buttons]
+        yield Figure(f"frame step{name}, {count} objects", statistics.median(steps_ms), "ms", at_most=200)
+
+    _open(page, app.link("ask", scene=scene, frame=frame))
+    answers_ms = []
+    for question in _QUESTIONS:
+        page.get_by_role("textbox", name="Question").fill(question)
+        answers_ms.append(_timed_click(page, '[data-testid="stFormSubmitButton"] button', ".answer", "symbolic", True))
+    yield Figure("symbolic answer and its evidence on screen", statistics.median(answers_ms), "ms", at_most=300)
+    yield Figure("the first such answer", answers_ms[0], "ms")
+
+
+def _pages(page: Any, app: Any) -> Iterator[Figure]:
+    _open(page, app.link())
+    visits_ms: dict[str, list[float]] = {name: [] for name in _PAGES}
+    for name in islice(cycle(_PAGES), 4 * len(_PAGES)):
+        link = f'a[data-testid="stTopNavLink"][href$="/{"" if name == "scenes" else name}"]'
+        visits_ms[name].append(_timed_click(page, link, f"body{_PAGES[name]} .heading", name.title(), True))
+    for name, (first_ms, *later_ms) in visits_ms.items():
+        yield Figure(f"{name} page at scale", statistics.median(later_ms), "ms", at_most=1000)
+        yield Figure(f"{name} page at scale, first visit after start", first_ms, "ms")
+
+
+def run() -> Iterator[Figure]:
+    with scratch_home(DATA / "nuscenes") as home, chromium() as browser:
+        yield from _start_up(browser, home)
+        with serve(home) as app, _tab(browser) as page:
+            yield from _busiest(page, app)
+    with scratch_home(DATA / "nuscenes", tiled_nuscenes(85)) as home:
+        fill_log(1_000_000)
+        with chromium() as browser, serve(home) as app, _tab(browser) as page:
+            yield from _pages(page, app)

@@ -1,0 +1,38 @@
+import csv
+
+from playwright.sync_api import expect
+
+import stsg
+from stsg.views.palette import LIT
+from stsg.views.search_widgets import EXAMPLES
+from tests.browser.driver import click_row, shows_colour, state
+
+
+def test_every_example_finds_something_in_the_demo_scenes():
+    assert [text for text in EXAMPLES if not stsg.search(text)] == []
+
+
+def test_search_jump_to_a_match_and_export(app, page):
+    matches = stsg.search("a pedestrian crosses in front of me")
+    page.goto(app.link("search", q="a purple pedestrian"))
+    expect(page.get_by_role("alert")).to_contain_text("purple")
+    page.get_by_role("button", name="a pedestrian crosses in front of me").click()
+    expect(page.get_by_text(f"{len(matches)} matches in")).to_be_visible()
+
+    click_row(page, "matches", len(matches) - 1)
+    last = matches[-1]
+    expect(page.get_by_text(f"{last.scene}, frames {last.first_frame} to {last.last_frame}")).to_be_visible()
+    expect(page.get_by_text(f"Lit at frame {last.first_frame}: {last.entities[0]}")).to_be_visible()
+    assert shows_colour(page, LIT)
+
+    page.get_by_role("button", name="Export").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV", exact=True).click()
+    rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    assert len(rows) == len(matches)
+    assert last.sample_tokens[0] in rows[-1]["sample_tokens"]
+
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Open in Scenes").click()
+    expect(page.get_by_text(f"Nearest to {last.entities[0]}")).to_be_visible()
+    assert state(page)["frame"] == str(last.first_frame)
