@@ -21,6 +21,7 @@ FORMATS = tuple(SUFFIXES)
 _PARQUET_GROUP_ROWS = 10_000
 _TABLE_STYLES = {"plain": "simple", "markdown": "pipe", "latex": "latex_booktabs"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_NESTED = (dict, list, tuple, msgspec.Struct, msgspec.Raw)
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$]")
@@ -85,7 +86,7 @@ def _write(rows: Iterable[Row], format: str, file: IO[bytes], columns: Mapping[s
 
 
 def _flat(value: Any) -> Any:
-    return msgspec.json.encode(value).decode() if isinstance(value, dict | list | tuple | msgspec.Struct) else value
+    return msgspec.json.encode(value).decode() if isinstance(value, _NESTED) else value
 
 
 def _write_csv(names: list[str], cells: Iterator[list[Any]], file: IO[bytes]) -> None:

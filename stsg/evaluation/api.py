@@ -5,6 +5,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from storage import runs as stored_runs
 from stsg.errors import InputError
 from stsg.evaluation import background, browsing, registry, runner, tables
@@ -145,15 +147,19 @@ def table(name: str, *chosen: Run) -> tables.Rows:
 
 def answer_rows(run: Run) -> Iterable[Row]:
     """A run's answers, or with "live" the questions asked outside runs, as the exporter writes them."""
-    if run == LIVE:
-        return browsing.export_rows(None)
-    with open_log() as log:
-        return browsing.export_rows(registry.find(log, _id(run)).id)
+    return browsing.export_rows(_run_or_live(run), msgspec.json.decode)
 
 
 def export(run: Run, output: str | Path | None = None, *, format: str | None = None) -> None:
     """Write a run's answers to a file, in the format that its name gives, or to standard output."""
-    write_rows(answer_rows(run), format or format_of(output), output, browsing.EXPORT_COLUMNS)
+    # The JSON columns pass through undecoded.
+    rows = browsing.export_rows(_run_or_live(run), msgspec.Raw)
+    write_rows(rows, format or format_of(output), output, browsing.EXPORT_COLUMNS)
+
+
+def _run_or_live(run: Run) -> int | None:
+    with open_log() as log:
+        return None if run == LIVE else registry.find(log, _id(run)).id
 
 
 def _id(run: Run) -> int:

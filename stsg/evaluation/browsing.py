@@ -1,6 +1,6 @@
 """Reading logged answers: a filtered page, one answer, or all of a run's as rows for the exporter."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -10,6 +10,8 @@ from storage import answers
 from storage.answers import AnswerFilter, AnswerPage, AnswerRecord
 from stsg.answer import Answer
 from stsg.logbook import open_log, to_answer
+
+ReadJson = Callable[[str], Any]
 
 EXPORT_COLUMNS: dict[str, type] = {
     "scene": str,
@@ -67,15 +69,15 @@ def delete_live_questions(answer_id: int | None = None) -> None:
         answers.delete_live(log, answer_id)
 
 
-def export_row(record: AnswerRecord) -> dict[str, Any]:
+def export_row(record: AnswerRecord, read_json: ReadJson = msgspec.json.decode) -> dict[str, Any]:
     correct = None if record.outcome == "unscored" else record.outcome == "correct"
     row: dict[str, Any] = {name: correct if name == "correct" else getattr(record, name) for name in EXPORT_COLUMNS}
     for name in _JSON_COLUMNS:
-        row[name] = row[name] and msgspec.json.decode(row[name])
+        row[name] = row[name] and read_json(row[name])
     return row
 
 
-def export_rows(run_id: int | None) -> Iterator[dict[str, Any]]:
+def export_rows(run_id: int | None, read_json: ReadJson) -> Iterator[dict[str, Any]]:
     """A run's answers, or for None the live questions."""
     with open_log() as log:
-        yield from map(export_row, answers.of_run(log, run_id))
+        yield from (export_row(record, read_json) for record in answers.of_run(log, run_id))
