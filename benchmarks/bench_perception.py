@@ -112,3 +112,8 @@ def run() -> Iterator[Figure]:
                 f"{source}: correct with guesses", 100 * guessed["accuracy"], "%", at_least=TARGETS.get(source)
             )
             yield Figure(f"{source}: time with guesses", guessed["seconds"], "s")
+            rows = map(json.loads, run_stsg("export", str(guessed["run_id"]), "--format", "jsonl").splitlines())
+            guesses = [(row["confidence"], row["correct"]) for row in rows if row["confidence"] is not None]
+            confidence, correct = np.mean(guesses, axis=0)
+            yield Figure(f"{source}: mean confidence of the guesses", 100 * confidence, "%")
+            yield Figure(f"{source}: guesses that are right", 100 * correct, "%")

@@ -48,12 +48,12 @@ WEIGHTS: dict[str, tuple[float, ...]] = {
     "rider": (-4.8, 2.3, 2.6, -2.0),
 }
 
-# How common each status is in nuScenes.
+# Roughly how common each status is in nuScenes.
 _USUAL: dict[str, dict[Status, float]] = {
     "car": {"moving": 0.25, "parked": 0.67, "stopped": 0.08},
     "bus": {"moving": 0.6, "parked": 0.1, "stopped": 0.3},
     "pedestrian": {"moving": 0.72, "standing": 0.22, "not standing": 0.06},
-    "bicycle": {"with rider": 0.35, "without rider": 0.65},
+    "bicycle": {"with rider": 0.5, "without rider": 0.5},
 }
 
 
