@@ -1,0 +1,55 @@
+"""The pages without a browser. Streamlit's test runner sends no Host header, so it is a visitor."""
+
+import random
+from pathlib import Path
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import stsg
+
+ENTRY = str(Path(__file__).parents[2] / "streamlit_app.py")
+PARTS = {
+    "scenes": ["scene", "source", "frame", "object", "follow", "view", "alone"],
+    "ask": ["scene", "frame", "q", "answers", "shown", "step", "convention", "guess"],
+    "search": ["q", "source", "match", "frame"],
+    "leaderboard": ["set", "a", "b"],
+    "runs": ["run", "answer", "outcome", "type", "scene", "text", "page", "frame", "step", "view"],
+}
+VALUES = [
+    *("1", "2", "0", "-1", "39", "9" * 18, "9" * 40, "1-2-3", "٣", "1.5", "live", "wrong", "count", "ego", "bus 1"),
+    *("demo-highway", "Graph", "3D", "Cameras", "Confusion matrix", "nuscenes-qa", "../..", '" OR *', "\0", "é" * 2000),
+    *("a bus", "How many cars are behind the bus?", "When does the bus first move?", "How fast is the car?"),
+]
+
+
+def opened(page, **address):
+    app = AppTest.from_file(ENTRY, default_timeout=60).run()
+    app.switch_page(f"pages/{page}.py")
+    app.query_params.clear()
+    app.query_params.update(address)
+    return app.run()
+
+
+@pytest.mark.parametrize("page", PARTS)
+def test_no_address_makes_a_page_raise(page):
+    for config in ("full", "symbolic-only"):
+        stsg.evaluate("demo", limit=30, config=config)
+    app, generator = opened(page), random.Random(page)
+    for _ in range(12):
+        address = {name: generator.choice(VALUES) for name in PARTS[page] if generator.random() < 0.6}
+        app.query_params.clear()
+        app.query_params.update(address)
+        assert not app.run().exception, address
+
+
+@pytest.mark.parametrize("page", ["scenes", "ask", "leaderboard", "runs"])
+def test_a_damaged_file_gets_a_message_without_the_servers_path(page, home):
+    home.mkdir()
+    for name in ("log.db", "scenes.db"):
+        (home / name).write_text("not a database" * 100)
+    app = opened(page)
+    shown = "".join(element.proto.body for element in app.get("html"))
+    assert not app.exception
+    assert "is damaged" in shown
+    assert str(home) not in shown
