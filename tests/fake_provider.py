@@ -113,7 +113,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def handle(self):
-        with suppress(ConnectionError):
+        with suppress(ConnectionError, json.JSONDecodeError):
             super().handle()
 
     def do_POST(self):
@@ -161,7 +161,8 @@ def _openai(says, body):
         "choices": [
             {"index": 0, "message": message, "finish_reason": "length" if says.stop == "truncated" else "stop"}
         ],
-        "usage": says.usage and dict(zip(("prompt_tokens", "completion_tokens"), says.usage, strict=True)),
+        "usage": says.usage
+        and {"prompt_tokens": says.usage[0], "completion_tokens": says.usage[1], "total_tokens": sum(says.usage)},
     }
 
 

@@ -67,12 +67,13 @@ class Api:
         reply = fetch(anthropic, lambda: self._client.messages.with_raw_response.create(**fields), _Reply)
         usage = reply.usage or _Usage()
         # `input_tokens` leaves out what was written to the prompt cache or read from it.
-        cached_tokens = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
+        cache_tokens = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
         return Completion(
             text="".join(block.text for block in reply.content if block.type == "text"),
             stop_reason=reply.stop_reason or "",
             model=reply.model or backend.model,
-            input_tokens=None if usage.input_tokens is None else usage.input_tokens + cached_tokens,
+            input_tokens=None if usage.input_tokens is None else usage.input_tokens + cache_tokens,
             output_tokens=usage.output_tokens,
+            cached_tokens=usage.cache_read_input_tokens or 0,
             failure=_FAILURE_OF_STOP.get(reply.stop_reason),
         )

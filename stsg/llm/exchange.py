@@ -43,6 +43,8 @@ class Completion(Struct, kw_only=True):
     model: str = ""
     input_tokens: int | None = None
     output_tokens: int | None = None
+    # The part of the input that the provider read from its prompt cache.
+    cached_tokens: int = 0
     failure: Failure | None = None
 
 

@@ -66,7 +66,7 @@ class Model:
             model=last.model,
             input_tokens=input_tokens,
             output_tokens=output_tokens,
-            cost_usd=self.backend.cost_usd(input_tokens, output_tokens),
+            cost_usd=self.backend.cost_usd(input_tokens, output_tokens, sum(each.cached_tokens for each in attempts)),
             latency_ms=(perf_counter() - started) * 1000,
             cached=bool(kept),
             failure=fault.failure if fault else None,

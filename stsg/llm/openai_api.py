@@ -28,9 +28,14 @@ class _Choice(Struct):
     finish_reason: str | None = None
 
 
+class _PromptDetails(Struct):
+    cached_tokens: int | None = None
+
+
 class _Usage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    prompt_tokens_details: _PromptDetails | None = None
 
 
 class _ChatReply(Struct):
@@ -82,6 +87,7 @@ class Api:
             model=reply.model or backend.model,
             input_tokens=usage.prompt_tokens,
             output_tokens=usage.completion_tokens,
+            cached_tokens=(usage.prompt_tokens_details or _PromptDetails()).cached_tokens or 0,
             failure="refused" if choice.message.refusal else _FAILURE_OF_STOP.get(choice.finish_reason),
         )
 

@@ -15,6 +15,7 @@ QuestionType = Literal["existence", "comparison", "count", "object", "status", "
 
 _ASKING = ("what", "which", "where", "many", "count", "how_far", "how_long", "HOW", "when", "how_often", "what_time")
 _AUXILIARIES = ("be", "do", "have", "seeing")
+_TYPE_OF_TRAIT: dict[str, QuestionType] = {"status": "status", "class": "object", "direction": "direction"}
 _OBJECT_WORDS = frozenset(
     ("what", "be", "the", "a", "there", "that", "it", "to", "of", "in", "on", "and", "both", "my", "ego", "side")
 ) | {"CLASS", "STATUS", "MOVE", "RIDER", "DIR", "BEHIND"}
@@ -48,7 +49,8 @@ def _asked_for(word: Token, rest: list[Token], mentions: Mentions) -> QuestionTy
     if word.kind not in ("what", "which", "where") or mentions.has("or"):
         return "open"
     if head.kind == "TRAIT":
-        return {"status": "status", "class": "object", "direction": "direction"}[head.value]  # type: ignore[return-value]
+        # "What is the status of the cars?" may have several answers.
+        return "open" if mentions.nouns and mentions.nouns[0].plural else _TYPE_OF_TRAIT.get(head.value, "open")
     if mentions.has("UNKNOWN", "ABSENT") or not mentions.nouns or mentions.nouns[0].plural:
         return "open"
     if word.kind == "where":
@@ -57,9 +59,8 @@ def _asked_for(word: Token, rest: list[Token], mentions: Mentions) -> QuestionTy
         return "status"
     # "What is the top speed of the bus?" asks for more than a class, and "What is behind the bus?" maybe for a list.
     plain = all(token.kind in _OBJECT_WORDS for token in mentions.tokens) and not mentions.names_only_references
-    return (
-        "object" if word.kind == "what" and (plain or (head.kind == "SUPERLATIVE" and _ranks_things(rest))) else "open"
-    )
+    ranked = head.kind == "SUPERLATIVE" and _ranks_things(rest)
+    return "object" if word.kind == "what" and (plain or ranked) else "open"
 
 
 def _ranks_things(rest: list[Token]) -> bool:

@@ -46,6 +46,12 @@ def key_for(backend: Backend, api_key: str | None) -> str:
 
 def client_options(sdk: ModuleType, backend: Backend, key: str, *, own_account: bool) -> dict[str, Any]:
     """Unless the account is the SDK's own, the headers that it would take from the environment are withheld."""
+    import httpx2
+
+    try:
+        httpx2.URL(backend.address)
+    except (httpx2.InvalidURL, UnicodeError) as error:
+        raise ProviderFault("unreachable", str(error)) from error
     # The SDKs insist on a key, and would look for the host's if they were given none.
     key = key or "none"
     headers: dict[str, Any] = {}

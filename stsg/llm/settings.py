@@ -1,5 +1,6 @@
 """Named backends and the embedding model: the ready entries, and the user's settings file laid over them."""
 
+import json
 import os
 import re
 import tomllib
@@ -46,6 +47,8 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     # Dollars a million tokens.
     input_price: _Price | None = None
     output_price: _Price | None = None
+    # For input that the provider reads from its prompt cache. By default, `input_price`.
+    cached_input_price: _Price | None = None
     concurrency: Annotated[int, Meta(ge=1, le=256)] = 8
     timeout_s: Annotated[float, Meta(gt=0, le=86_400)] = 120.0
     # Hidden reasoning counts against this limit, so it is far above the length of any answer.
@@ -78,10 +81,11 @@ class Backend(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             return os.environ.get("ANTHROPIC_AUTH_TOKEN", "").strip()
         return key
 
-    def cost_usd(self, input_tokens: int | None, output_tokens: int | None) -> float | None:
+    def cost_usd(self, input_tokens: int | None, output_tokens: int | None, cached_tokens: int = 0) -> float | None:
         if self.input_price is None or self.output_price is None or input_tokens is None or output_tokens is None:
             return None
-        return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
+        saving = 0.0 if self.cached_input_price is None else self.input_price - self.cached_input_price
+        return (input_tokens * self.input_price - cached_tokens * saving + output_tokens * self.output_price) / 1e6
 
 
 class _File(Struct, forbid_unknown_fields=True):
@@ -195,6 +199,10 @@ def _backend(name: str, entry: Any) -> Backend:
         raise bad("`key_variable` is the name of an environment variable, not the key itself.")
     if (backend.input_price is None) != (backend.output_price is None):
         raise bad("Give both `input_price` and `output_price`, or neither.")
+    try:
+        json.dumps(backend.request, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise bad("`request` is sent as JSON, so it cannot hold a date, nan or inf.") from error
     if backend.address:
         if not _is_plain_address(backend.address):
             raise bad(f"Its address {_PLAIN_ADDRESS}")

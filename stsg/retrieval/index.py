@@ -1,6 +1,5 @@
 """Indexes on disk: built on demand, kept, and named by all that they were made from, so that none goes stale."""
 
-import atexit
 import shutil
 import threading
 from collections import OrderedDict
@@ -67,7 +66,6 @@ def open_index(view: View, frame: int | None, embedder: Embedder, dimensions: in
         close_indexes(keep=_OPEN_FRAMES)
 
 
-@atexit.register
 def close_indexes(keep: int = 0) -> None:
     while True:
         with _registry_lock:

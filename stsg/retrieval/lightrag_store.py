@@ -70,7 +70,7 @@ _starting = threading.Lock()
 
 
 @cache
-def _event_loop(pid: int) -> asyncio.AbstractEventLoop:
+def _event_loop() -> asyncio.AbstractEventLoop:
     """LightRAG's locks and queues belong to the loop that first used them, so a process has just one."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="lightrag", daemon=True).start()
@@ -79,7 +79,7 @@ def _event_loop(pid: int) -> asyncio.AbstractEventLoop:
 
 def _run(work: Coroutine[Any, Any, T]) -> T:
     with _starting:
-        loop = _event_loop(os.getpid())
+        loop = _event_loop()
     return asyncio.run_coroutine_threadsafe(work, loop).result()
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from stsg.query import program as p
 from stsg.query.grammar.engine import Token
-from stsg.query.grammar.lexer import Lexicon, _words, lexicon_with
+from stsg.query.grammar.lexer import lexicon_with, scan
 from stsg.query.units import UNITS
 from stsg.query.view import PEDESTRIAN_KINDS
 from stsg.retrieval.records import Detail
@@ -103,7 +103,9 @@ class Mentions:
     @property
     def needs_cycle_speeds(self) -> bool:
         """A cycle's status tells only whether it has a rider."""
-        about_motion = any(token.kind in _STATUSES and "rider" not in str(token.value) for token in self.tokens)
+        said = [str(token.value) for token in self.tokens if token.kind in _STATUSES]
+        said += [status for noun in self.nouns for status in noun.statuses]
+        about_motion = any("rider" not in status for status in said)
         return about_motion and (self.about_things or not self.classes.isdisjoint(CYCLES))
 
 
@@ -118,20 +120,8 @@ def spot(question: str, scene_classes: frozenset[str]) -> Mentions:
             for noun in mentions.nouns:
                 noun.lies = bearing if noun.position == before else noun.lies
     if mentions.has("where", "side") or any(token.value == "direction" for token in tokens if token.kind == "TRAIT"):
-        mentions.bearings.append(Bearing(SECTORS, [ego_mention(), *(noun for noun in mentions.nouns[1:])]))
+        mentions.bearings.append(Bearing(SECTORS, [ego_mention(), *mentions.nouns[1:]]))
     return mentions
-
-
-def scan(text: str, lexicon: Lexicon) -> Iterator[Token]:
-    words = _words(text)
-    while words:
-        phrases = (" ".join(words[:length]) for length in range(min(len(words), 8), 0, -1))
-        unlisted = (
-            Token("NUM", int(words[0][:9]), words[0]) if words[0].isdecimal() else Token("UNKNOWN", None, words[0])
-        )
-        token = next((lexicon.tokens[phrase] for phrase in phrases if phrase in lexicon.tokens), unlisted)
-        words = words[len(token.text.split()) or 1 :]
-        yield token
 
 
 def ego_mention() -> Mention:

@@ -1,0 +1,66 @@
+"""A real model behind llama.cpp's server, on loopback. Import the fixture by name: `from tests.local_model import ...`."""
+
+import os
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import suppress
+
+import pytest
+
+_SETTINGS = """
+[backends.local-{provider}]
+provider = "{provider}"
+model = "local"
+address = "{address}"
+timeout_s = 300
+max_output_tokens = {max_output_tokens}
+request = {{ temperature = 0 }}
+"""
+
+
+class LocalModel:
+    def __init__(self, address):
+        self.address = address
+
+    def add_backends(self, home, max_output_tokens=64):
+        """Names it `local-openai` and `local-anthropic` in this user folder's settings."""
+        places = {"openai": f"{self.address}/v1", "anthropic": self.address}
+        home.mkdir(parents=True, exist_ok=True)
+        (home / "settings.toml").write_text(
+            "".join(
+                _SETTINGS.format(provider=provider, address=address, max_output_tokens=max_output_tokens)
+                for provider, address in places.items()
+            )
+        )
+
+
+@pytest.fixture(scope="module")
+def local_model(tmp_path_factory):
+    server, weights = os.environ.get("STSG_TEST_LLAMA_SERVER"), os.environ.get("STSG_TEST_GGUF")
+    if not server or not weights:
+        pytest.skip("needs a real model: set STSG_TEST_LLAMA_SERVER and STSG_TEST_GGUF")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    address, log = f"http://127.0.0.1:{port}", tmp_path_factory.mktemp("llama") / "server.log"
+    # One thread: more of them spin, and run far slower, when another test has a core.
+    options = ["--host", "127.0.0.1", "--port", str(port), "--threads", "1", "--parallel", "1", "--ctx-size", "8192"]
+    with (
+        log.open("wb") as output,
+        subprocess.Popen([server, "--model", weights, *options], stdout=output, stderr=output) as process,
+    ):
+        try:
+            deadline = time.monotonic() + 120
+            while not _is_ready(address):
+                assert process.poll() is None and time.monotonic() < deadline, log.read_text(errors="replace")
+                time.sleep(0.1)
+            yield LocalModel(address)
+        finally:
+            process.kill()
+
+
+def _is_ready(address):
+    with suppress(OSError), urllib.request.urlopen(f"{address}/health", timeout=5):
+        return True
+    return False
