@@ -22,7 +22,22 @@ from stsg.query.validation import read_program
 from stsg.sources.demo import DEMO_NAMES, demo_scene
 
 _SEEDS = Path(__file__).parent.parent / "tests/query/own_words.jsonl"
-_ODD_TEXT = ["0", "-3", "1e999", "99999999", "0.5", "٣", "²", "\x00", "'", "🚗", "<", ",", "\ud800", "ＣＡＲ"]
+_ODD_TEXT = [
+    "0",
+    "-3",
+    "1e999",
+    "99999999",
+    "0.5",
+    "٣",
+    "²",
+    "\x00",
+    "'",
+    "🚗",
+    "<",
+    ",",
+    "\ud800",
+    "\uff23\uff21\uff32",
+]
 _ODD_VALUES: list[Any] = [None, 0, -1, 10**30, 1e308, -1e308, 0.5, "", "car", "min", True, [], {}, [[]]]
 
 

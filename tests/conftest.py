@@ -53,3 +53,12 @@ def real_scenes(imported_home):
         patch.setenv("STSG_HOME", str(imported_home))
         catalog = Catalog()
         return {info.name: catalog.open(info.name) for info in catalog.scenes() if not info.simulated}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI sets this where it has the real data, so that a missing tool cannot hide a test."""
+    report = yield
+    if report.skipped and os.environ.get("STSG_TEST_SKIP_NOTHING"):
+        report.outcome = "failed"
+    return report

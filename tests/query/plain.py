@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 from stsg.scene.taxonomy import STATUSES
 
@@ -109,4 +110,4 @@ def distinct(things):
 def path_length(track):
     if len(track) < 2:
         raise ValueError("seen once")
-    return sum(a.distance(b) for a, b in zip(track, track[1:], strict=False))
+    return sum(a.distance(b) for a, b in pairwise(track))

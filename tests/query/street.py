@@ -10,7 +10,7 @@ from stsg.scene.taxonomy import NO_STATUS, STATUSES
 
 
 def street(*objects, ego=lambda t: (0, 0, 0), frames=1, road=None):
-    """Each object is (class, status, pose). A pose is (x, y, yaw in degrees), or a function from seconds to one or None."""
+    """Each object is (class, status, pose). A pose is (x, y, yaw in degrees), or a function of seconds, or None."""
     times_s = np.arange(frames) / 2
     ego_poses = np.array([ego(t) for t in times_s], dtype=float)
     states = [

@@ -1,5 +1,6 @@
 import inspect
 import json
+import re
 from pathlib import Path
 
 import msgspec
@@ -174,3 +175,9 @@ def test_the_schema_covers_every_program_that_the_grammar_writes():
             seen.add(type(program))
             validator.validate(json.loads(msgspec.json.encode(program)))
     assert len(seen) > 15
+
+
+def test_the_documented_examples_are_understood():
+    page = (Path(__file__).parents[2] / "docs/questions.md").read_text()
+    examples = re.findall(r"`([^`]+\?)`", page.partition("## What can be asked")[2])
+    assert len(examples) > 30 and all(map(parse_question, examples))

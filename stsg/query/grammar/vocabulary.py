@@ -389,7 +389,8 @@ WORDS: list[tuple[str, Any, str]] = [
     *[(word, None, word) for word in (
         "there", "of", "on", "at", "by", "for", "from", "with", "between", "as", "than", "or", "not",
         "both", "either", "neither", "nor", "another", "its", "their", "'s", "+", "way", "whose", "over",
-        "apart", "radius", "still", "can", "after", "since", "past", "into", "time", "t", "=", "path", "equal", "among", ",",
+        "apart", "radius", "still", "can", "after", "since", "past", "into", "time", "t", "=", "path", "equal",
+        "among", ",",
     )],
     # Known, so that the reply can say what is wrong.
     ("VAGUE", "Give a distance instead, as in “within 10 m of me”.", "near, nearby, near by, close {,to,by}, "
