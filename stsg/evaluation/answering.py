@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
+from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from storage.answers import AnswerRecord
@@ -81,8 +83,19 @@ class Answerer:
         )
 
 
+class _Records(list[AnswerRecord]):
+    """Goes from a worker to the log's process as one MessagePack string, which is far quicker than a pickle of each."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpacked, (msgspec.msgpack.encode(list(self)),)
+
+
+def _unpacked(data: bytes) -> list[AnswerRecord]:
+    return msgspec.msgpack.decode(data, type=list[AnswerRecord])
+
+
 def answer_job(run_id: int, settings: Settings, job: SceneJob) -> list[AnswerRecord]:
-    return Answerer(run_id, settings).answer_job(job)
+    return _Records(Answerer(run_id, settings).answer_job(job))
 
 
 def scene_jobs(tasks: Sequence[Task], settings: Settings) -> Iterable[SceneJob]:

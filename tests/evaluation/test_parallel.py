@@ -38,6 +38,15 @@ def test_all_cores_give_the_same_rows_as_one(write, counts, request):
     assert rows_of(stsg.evaluate(write(counts))) == rows_of(alone)
 
 
+def test_guesses_and_perception_misses_come_back_from_workers(real_home, data, request):
+    stsg.import_data(data / "perception/tracking-val.json", name="tracker")
+    settings = {"source": "tracker", "guess": True, "limit": 20}
+    alone = stsg.evaluate(data / "questions/nuscenes-qa-mini.json", **settings)
+    request.getfixturevalue("two_cores")
+    assert alone.guessed and alone.causes["perception"]
+    assert rows_of(stsg.evaluate(data / "questions/nuscenes-qa-mini.json", **settings)) == rows_of(alone)
+
+
 def test_a_cluster_gives_the_same_rows_even_when_a_worker_is_killed(real_home, data, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     path = data / "questions/nuscenes-qa-mini.json"
