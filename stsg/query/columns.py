@@ -6,12 +6,13 @@ from stsg.scene.geometry import Array
 
 # Ordered so that "and" is the minimum, "or" the maximum, and "not" is TRUE minus the value.
 FALSE, UNKNOWN, TRUE = 0, 1, 2
+_TRUE_AS_BYTE = np.array(TRUE, dtype=np.int8)
 # Numbers are compared to a micrometre, so that float error never breaks a tie or crosses a bound.
 DECIMALS = 6
 
 
 def truth(holds: Array, unknown: Array | None = None) -> Array:
-    values = holds.view(np.int8) * np.int8(TRUE)
+    values = holds * _TRUE_AS_BYTE
     if unknown is not None:
         values[unknown] = UNKNOWN
     return values

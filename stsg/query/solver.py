@@ -170,13 +170,13 @@ def _look_up(run: Executor, program: p.Lookup) -> str:
 def _traits(run: Executor, program: p.Lookup, rows: Array) -> list[str]:
     view = run.view
     if program.trait == "name":
-        return view.labels[view.entity[rows]].tolist()
+        return view.row_labels[rows].tolist()
     if program.trait == "class":
         return [view.classes[entity] for entity in view.entity[rows].tolist()]
     if program.trait == "status":
         codes = view.status[rows].tolist()
         if codes and max(codes) >= STATUS_UNKNOWN:
-            label = view.labels[view.entity[rows[codes.index(max(codes))]]]
+            label = view.row_labels[rows[codes.index(max(codes))]]
             raise Halt("not in the data", f"The data gives no status for {label}.", [label])
         return [STATUSES[code] for code in codes]
     references = run.reference(p.single(program.to))

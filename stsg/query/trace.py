@@ -49,11 +49,12 @@ class StepTrace(Trace):
         self.unknown: dict[str, set[str]] = {}
 
     def step(self, text: str, rows: Array, window: Window) -> None:
-        entities, frames = self.view.entity[rows], None
-        if not window.is_only(self.frame) and len(rows):
-            entities = np.unique(entities)
-            frames = (int(self.view.frame[rows].min()), int(self.view.frame[rows].max()))
-        self.steps.append(Step(text, self.view.labels[entities].tolist(), frames=frames))
+        view = self.view
+        if window.is_only(self.frame) or not len(rows):
+            self.steps.append(Step(text, view.row_labels[rows].tolist()))
+        else:
+            frames = (int(view.frame[rows].min()), int(view.frame[rows].max()))
+            self.steps.append(Step(text, view.labels[np.unique(view.entity[rows])].tolist(), frames=frames))
 
     def filter_step(self, condition: p.Condition, rows: Array, window: Window) -> None:
         self.step(words(condition), rows, window)
@@ -63,7 +64,7 @@ class StepTrace(Trace):
         elif type(condition) is p.Compare and type(condition.left) is p.Measure and condition.left.name == "distance":
             step.radius_m = None if isinstance(condition.right, p.Node) else condition.right
         if (step.sectors or step.radius_m) and len(self.anchor):
-            step.anchor = self.view.labels[self.view.entity[self.anchor[0]]]
+            step.anchor = self.view.row_labels[self.anchor[0]]
 
     def reference_step(self, node: p.Objects, rows: Array, window: Window) -> None:
         self.step(words(node), rows, window)
@@ -71,7 +72,7 @@ class StepTrace(Trace):
 
     def note_unknown(self, quantity: str, rows: Array) -> None:
         if len(rows):
-            self.unknown.setdefault(quantity, set()).update(self.view.labels[self.view.entity[rows]])
+            self.unknown.setdefault(quantity, set()).update(self.view.row_labels[rows])
 
     def narrow_to(self, frames: Array) -> None:
         """Keep the evidence of the frames in which a minimum, a maximum or a first or last time was found."""
@@ -81,6 +82,6 @@ class StepTrace(Trace):
     def result_step(self) -> Step:
         rows = self.subject_rows()
         frames = self.view.frame[rows].tolist()
-        labels = list(dict.fromkeys(self.view.labels[self.view.entity[rows]].tolist()))
+        labels = list(dict.fromkeys(self.view.row_labels[rows].tolist()))
         span = (min(frames), max(frames)) if frames.count(self.frame) < len(frames) else None
         return Step("result", labels, "result", span)

@@ -35,17 +35,22 @@ class View:
         self.entity = np.concatenate([scene.state_entity, np.full(scene.frame_count, self.ego_entity)], dtype=np.intp)
         self.classes = [*map(convention.class_of, scene.entity_classes), EGO]
         self.class_names = frozenset(self.classes[:-1])
+        self._first_state = scene.first_state.tolist()
         self._class_masks: dict[tuple[str, ...], Array] = {}
 
     @cached_property
     def labels(self) -> Array:
         return np.array([*self.scene.entity_labels, EGO], dtype=object)
 
+    @cached_property
+    def row_labels(self) -> Array:
+        return self.labels[self.entity]
+
     def ego_rows(self, first: int, last: int) -> Array:
         return np.arange(self.first_ego_row + first, self.first_ego_row + last + 1)
 
     def state_rows(self, first: int, last: int) -> Array:
-        return np.arange(self.scene.first_state[first], self.scene.first_state[last + 1])
+        return np.arange(self._first_state[first], self._first_state[last + 1])
 
     def all_rows(self, first: int, last: int) -> Array:
         return np.concatenate([self.state_rows(first, last), self.ego_rows(first, last)])

@@ -75,36 +75,45 @@ def _item(text: str) -> _Item:
     return _Item(None, frozenset(_CODES[kind] for kind in (text.lstrip("=") or text).split("|")), optional, passed)
 
 
-def _first_codes(items: Sequence[_Item]) -> frozenset[str]:
-    codes: set[str] = set()
+@cache
+def _first_codes(symbol: str) -> frozenset[str]:
+    return frozenset().union(*(_starts(candidate.items) for candidate in _RULES[symbol]))
+
+
+def _starts(items: Sequence[_Item]) -> frozenset[str]:
+    codes: frozenset[str] = frozenset()
     for item in items:
-        codes.update(item.codes if item.symbol is None else _first_of(item.symbol))
+        codes |= _first_codes(item.symbol) if item.symbol else item.codes
         if not item.optional:
             break
-    return frozenset(codes)
+    return codes
 
 
 @cache
-def _first_of(symbol: str) -> frozenset[str]:
-    return frozenset().union(*(_first_codes(candidate.items) for candidate in _RULES[symbol]))
+def _linked(item: _Item) -> _Item:
+    """With the kinds that its rule can start with, which are known only once all rules are in."""
+    return item._replace(codes=_first_codes(item.symbol)) if item.symbol else item
 
 
 @cache
-def _rules_from(symbol: str, code: str) -> list[tuple[_Rule, list[frozenset[str]]]]:
-    """The rules that can start with a kind, each with sets of kinds of which the rest must hold one."""
-    found = []
+def _guarded_rules(symbol: str) -> list[tuple[_Rule, frozenset[str], list[frozenset[str]]]]:
+    """Each rule, the kinds that it can start with, and sets of kinds of which a match must hold one each."""
+    guarded = []
     for items, action, cost in _RULES[symbol]:
-        items = tuple(item._replace(codes=_first_of(item.symbol)) if item.symbol else item for item in items)
-        if code in _first_codes(items):
-            needs = sorted((item.codes for item in items[1:] if not item.optional), key=len)
-            found.append((_Rule(items, action, cost), needs))
-    return found
+        items = tuple(map(_linked, items))
+        needs = sorted([item.codes for item in items[1:] if not item.optional], key=len)
+        guarded.append((_Rule(items, action, cost), _starts(items), needs))
+    return guarded
 
 
 @lru_cache(maxsize=50_000)
 def _rules_for(symbol: str, code: str, kinds: frozenset[str]) -> list[_Rule]:
     """Most rules are out at a glance, since the sentence lacks a word that they need."""
-    return [candidate for candidate, needs in _rules_from(symbol, code) if not any(map(kinds.isdisjoint, needs))]
+    return [
+        candidate
+        for candidate, starts, needs in _guarded_rules(symbol)
+        if code in starts and not any(map(kinds.isdisjoint, needs))
+    ]
 
 
 def shape_of(tokens: Sequence[Token]) -> str:

@@ -30,7 +30,10 @@ _NEEDS_MERGING = frozenset(("NUM", "UNIT", "pad", "lead", "roughly", "exactly", 
 class Lexicon:
     def __init__(self, tokens: dict[str, Token]) -> None:
         self.tokens = tokens
-        self.prefixes = {phrase[: gap.start()] for phrase in tokens for gap in re.finditer(" ", phrase)}
+        self.prefixes: set[str] = set()
+        for phrase in tokens:
+            while (phrase := phrase.rpartition(" ")[0]) and phrase not in self.prefixes:
+                self.prefixes.add(phrase)
 
 
 def _spellings(text: str) -> Iterator[str]:
