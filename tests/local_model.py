@@ -1,4 +1,4 @@
-"""A real model behind llama.cpp's server, on loopback. Import the fixture by name: `from tests.local_model import ...`."""
+"""A real model behind llama.cpp's server, on loopback. Test modules import the fixture by name."""
 
 import os
 import socket

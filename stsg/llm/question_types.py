@@ -35,7 +35,9 @@ def question_type(question: str, mentions: Mentions) -> QuestionType:
         if not opens_as_yes_or_no:
             return _asked_for(tokens[asking[0]], tokens[asking[0] + 1 :], mentions)
     last_clause = re.split(r"[;.:]\s", question.strip())[-1].lower()
-    if mentions.has("or") or not re.match(r"\W*(is|are|am|was|were|do|does|did|has|have|any)\b", last_clause):
+    # "Are there any trucks or buses?" offers no choice; "Is it a truck or a bus?" does.
+    offers_a_choice = mentions.has("or") and (not mentions.has("any") or mentions.has("MORE"))
+    if offers_a_choice or not re.match(r"\W*(is|are|am|was|were|do|does|did|has|have|any)\b", last_clause):
         return "open"
     return "comparison" if mentions.has("same") and not mentions.has("another", "other", "any") else "existence"
 

@@ -7,6 +7,7 @@ import weakref
 from collections.abc import Callable
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from functools import cache
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -66,8 +67,16 @@ def client_options(sdk: ModuleType, backend: Backend, key: str, *, own_account: 
         "timeout": sdk.Timeout(backend.timeout_s, connect=min(backend.timeout_s, _CONNECT_TIMEOUT_S)),
         # `retrying` decides: the SDKs would retry a spent quota, and would not retry an empty reply.
         "max_retries": 0,
-        "http_client": sdk.DefaultHttpxClient(follow_redirects=False),
+        "http_client": sdk.DefaultHttpxClient(follow_redirects=False, verify=_tls_context()),
     }
+
+
+@cache
+def _tls_context() -> Any:
+    """Loading the certificates is most of the cost of a client, and each live question makes its own."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def close_with(owner: object, client: Any) -> None:

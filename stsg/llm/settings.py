@@ -192,7 +192,7 @@ def _backend(name: str, entry: Any) -> Backend:
         # A ready entry's key does not follow it to another address.
         ready = ready | {"key_variable": None}
     try:
-        backend = msgspec.convert(ready | entry | {"name": name}, Backend)
+        backend = msgspec.convert(ready | entry | {"name": name}, Backend, strict=False)
     except msgspec.ValidationError as error:
         raise bad(f"{error}. The settings are: {', '.join(Backend.__struct_fields__[1:])}.") from error
     if backend.key_variable is not None and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,47}", backend.key_variable):

@@ -135,8 +135,9 @@ def test_a_wrong_key_or_spent_quota_stops_a_run_at_once_and_it_resumes(server, b
     assert run.status == "stopped" and ("key" if fault is WRONG_KEY else "quota") in run.message
     assert len(server.requests) == 4
     server.reply = '{"program": null}'
-    assert api.resume(run.run_id).total == 12
-    assert len(server.requests) == 13
+    resumed = api.resume(run.run_id)
+    assert (resumed.status, resumed.total) == ("complete", 12)
+    assert all(row["reason"] == "not understood" for row in api.answer_rows(run.run_id))
 
 
 def test_a_call_is_logged_whole_with_its_cost_or_none(server, backend, home, settings):

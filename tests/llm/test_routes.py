@@ -195,6 +195,7 @@ def test_the_prompt_and_schema_have_every_operator_and_valid_examples():
     [
         ("There is a bus; are there any other things of the same status as it?", "existence"),
         ("Is the number of cars above 3?", "existence"),
+        ("Are there any trucks or buses?", "existence"),
         ("Is there a car which is parked?", "existence"),
         ("There is a bus; is its status the same as the truck?", "comparison"),
         ("What number of things are behind me?", "count"),
