@@ -12,33 +12,55 @@ import numpy as np
 from benchmarks.bench_log import fill_log
 from benchmarks.harness import DATA, Figure, scratch_home, tiled_nuscenes
 from stsg.sources.catalog import Catalog
-from tests.browser.driver import chromium, scene_canvas, serve, settle, watched_page
+from tests.browser.driver import chromium, serve, settle, watched_page
 
-# From a click until an element's text has changed to match, and two more frames have been painted: deck.gl draws in
-# the first of them. With `idle`, the page's script must have finished too.
-_TIMED_CLICK = """([target, watched, pattern, idle]) => new Promise(resolve => {
+# Notes when a WebGL canvas was last drawn on. `sceneDrawn` waits for a draw after a given time, and for its pixels:
+# reading one back blocks until the graphics process has caught up.
+_WATCH_DRAWING = """
+for (const name of ["drawArrays", "drawElements", "drawArraysInstanced", "drawElementsInstanced"]) {
+    const draw = WebGL2RenderingContext.prototype[name];
+    WebGL2RenderingContext.prototype[name] = function (...values) {
+        this.canvas.drawnAt = performance.now();
+        return draw.apply(this, values);
+    };
+}
+window.until = test => new Promise(resolve => {
+    const poll = () => (test() ? resolve() : requestAnimationFrame(poll));
+    poll();
+});
+window.sceneDrawn = async since => {
+    const canvas = () => document.querySelector(".stDeckGlJsonChart canvas");
+    await until(() => canvas()?.drawnAt > since);
+    const gl = canvas().getContext("webgl2");
+    gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
+};
+"""
+# Milliseconds from a click until an element's text has changed to match and the page's script has finished, and
+# until the scene, if the page has one, has been drawn again too.
+_TIMED_CLICK = """async ([target, watched, pattern]) => {
     const text = () => document.querySelector(watched)?.textContent ?? null;
-    const busy = () => idle && !document.querySelector('[data-test-script-state="notRunning"]');
-    const done = () => text() !== null && text() !== before && new RegExp(pattern).test(text()) && !busy();
-    const paint = then => requestAnimationFrame(() => requestAnimationFrame(then));
-    const poll = () => (done() ? paint(() => resolve(performance.now() - started)) : requestAnimationFrame(poll));
+    const idle = () => document.querySelector('[data-test-script-state="notRunning"]');
     const before = text(), started = performance.now();
     document.querySelector(target).click();
-    poll();
-})"""
+    await until(() => text() !== null && text() !== before && new RegExp(pattern).test(text()) && idle());
+    await new Promise(requestAnimationFrame);
+    const shown = performance.now() - started;
+    if (document.querySelector(".legend")) await sceneDrawn(started);
+    return [shown, performance.now() - started];
+}"""
 _QUESTIONS = [
     f"How many {things} are {place}?"
     for things in ("pedestrians", "cars", "barriers", "traffic cones")
     for place in ("in front of me", "behind me", "within 20 m of me")
 ]
-# What shows that a page is whole: its slowest part.
+# What shows that a page is there: its slowest part, but for the scene.
 _PAGES = {
-    "ask": ":has(.st-key-examples):has(canvas)",
+    "ask": ":has(.st-key-examples):has(.legend)",
     "search": ":has(.st-key-examples)",
     "leaderboard": ":has(.st-key-scores canvas):has(.marks)",
     "runs": ":has(.st-key-answers canvas)",
     "attribution": "",
-    "scenes": ":has(.legend):has(canvas)",
+    "scenes": ":has(.legend)",
 }
 _REST_MS = 700
 
@@ -54,18 +76,19 @@ def busiest_frame() -> tuple[str, int, int]:
 def _tab(browser: Any) -> Iterator[Any]:
     problems: list[str] = []
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        context.add_init_script(_WATCH_DRAWING)
         yield watched_page(context, problems)
     assert not problems, problems
 
 
-def _timed_click(page: Any, target: str, watched: str, pattern: str = "", idle: bool = False) -> float:
+def _timed_click(page: Any, target: str, watched: str, pattern: str = "") -> list[float]:
     page.wait_for_timeout(_REST_MS)
-    return page.evaluate(_TIMED_CLICK, [target, watched, pattern, idle])
+    return page.evaluate(_TIMED_CLICK, [target, watched, pattern])
 
 
 def _open(page: Any, url: str) -> None:
     page.goto(url)
-    scene_canvas(page)
+    page.evaluate("sceneDrawn(0)")
     settle(page)
     page.wait_for_timeout(3 * _REST_MS)
 
@@ -77,8 +100,8 @@ def _start_up(browser: Any, home: Any) -> Iterator[Figure]:
             page.goto(app.url, wait_until="commit")
             page.wait_for_function("document.querySelector('.heading')")
             yield Figure("from `stsg app` to the page's first paint", time.perf_counter() - started, "s", at_most=3)
-            page.wait_for_function("document.querySelector('.stDeckGlJsonChart canvas')")
-            yield Figure("from `stsg app` to the scene's canvas", time.perf_counter() - started, "s")
+            page.evaluate("sceneDrawn(0)")
+            yield Figure("from `stsg app` to the scene drawn", time.perf_counter() - started, "s")
             page.goto("about:blank")
 
 
@@ -87,27 +110,30 @@ def _busiest(page: Any, app: Any) -> Iterator[Figure]:
     for name, more in (("", {}), (" with an object chosen", {"object": "car 1"}), (" in 3D", {"view": "3D"})):
         _open(page, app.link(scene=scene, frame=frame, **more))
         buttons = islice(cycle([".st-key-next button", ".st-key-back button"]), 20)
-        steps_ms = [_timed_click(page, button, ".clock", idle=True) for button in buttons]
+        steps_ms = [_timed_click(page, button, ".clock")[1] for button in buttons]
         yield Figure(f"frame step{name}, {count} objects", statistics.median(steps_ms), "ms", at_most=200)
 
     _open(page, app.link("ask", scene=scene, frame=frame))
     answers_ms = []
     for question in _QUESTIONS:
         page.get_by_role("textbox", name="Question").fill(question)
-        answers_ms.append(_timed_click(page, '[data-testid="stFormSubmitButton"] button', ".answer", "symbolic", True))
+        answers_ms.append(_timed_click(page, '[data-testid="stFormSubmitButton"] button', ".answer", "symbolic")[1])
     yield Figure("symbolic answer and its evidence on screen", statistics.median(answers_ms), "ms", at_most=300)
     yield Figure("the first such answer", answers_ms[0], "ms")
 
 
 def _pages(page: Any, app: Any) -> Iterator[Figure]:
     _open(page, app.link())
-    visits_ms: dict[str, list[float]] = {name: [] for name in _PAGES}
+    visits_ms: dict[str, list[list[float]]] = {name: [] for name in _PAGES}
     for name in islice(cycle(_PAGES), 4 * len(_PAGES)):
         link = f'a[data-testid="stTopNavLink"][href$="/{"" if name == "scenes" else name}"]'
-        visits_ms[name].append(_timed_click(page, link, f"body{_PAGES[name]} .heading", name.title(), True))
+        visits_ms[name].append(_timed_click(page, link, f"body{_PAGES[name]} .heading", name.title()))
     for name, (first_ms, *later_ms) in visits_ms.items():
-        yield Figure(f"{name} page at scale", statistics.median(later_ms), "ms", at_most=1000)
-        yield Figure(f"{name} page at scale, first visit after start", first_ms, "ms")
+        shown_ms, drawn_ms = np.median(later_ms, axis=0)
+        yield Figure(f"{name} page at scale", shown_ms, "ms", at_most=1000)
+        yield Figure(f"{name} page at scale, first visit after start", first_ms[0], "ms")
+        if ".legend" in _PAGES[name]:
+            yield Figure(f"{name} page at scale, with its scene drawn", drawn_ms, "ms", at_most=1000)
 
 
 def run() -> Iterator[Figure]:

@@ -19,9 +19,9 @@ class _CompactDeck(pdk.Deck):
         return msgspec.json.encode(self, enc_hook=default_serialize).decode()
 
 
-def xy(points: Array, digits: int = 2) -> Any:
+def xy(points: Array | complex, digits: int = 2) -> Any:
     """Points held as complex numbers, as nested [x, y] lists."""
-    return np.stack([np.real(points), np.imag(points)], axis=-1).round(digits).tolist()
+    return np.array(points, dtype=complex)[..., None].view(float).round(digits).tolist()
 
 
 def deck(

@@ -50,7 +50,7 @@ def _placeable(scene: Scene, frame: int) -> Array:
 
 
 def _arc(radius_m: float, from_deg: float = 0, to_deg: float = 360) -> Array:
-    return radius_m * np.exp(1j * np.radians(90 + np.linspace(from_deg, to_deg, int(to_deg - from_deg) // 6 + 1)))
+    return radius_m * np.exp(1j * np.radians(90 + np.linspace(from_deg, to_deg, int((to_deg - from_deg) / 7.5) + 1)))
 
 
 @lru_cache(maxsize=8)
@@ -167,7 +167,7 @@ class FrameView:
             trails.append((points[scene.state_entity[recent] == entity], color, scene.entity_labels[entity]))
         return [
             {
-                "p": xy(trail[:: -max(1, len(trail) // 6)], 1),
+                "p": xy(trail[:: -max(1, len(trail) // 3)], 1),
                 "c": (*color, 30 if marks.dim and label not in marks.lit else 90),
                 "w": 3,
             }
@@ -208,14 +208,15 @@ class FrameView:
             if scene.size_wlh_m[state, :2].max() < _SMALL_M:
                 halos.append({"p": xy(center), "c": (*(mark or color), alpha // 4), **pick})
             if speed_mps(scene, state) > 0.5:
-                velocity = as_complex(scene.velocity_global_mps[state]) * self._turn
-                unit = velocity / abs(velocity)
-                tip = center + unit * scene.size_wlh_m[state, 1] / 2 + unit * 0.8 + velocity / 2
-                barbs = tip - unit * np.array([0.8 + 0.5j, 0, 0.8 - 0.5j])
-                strokes += [
-                    {"p": xy(line), "c": (*color, alpha), "w": 1.5} for line in (np.array([center, tip]), barbs)
-                ]
+                strokes += [{"p": xy(line), "c": (*color, alpha), "w": 1.5} for line in self._arrow(state, center)]
         return boxes, halos, strokes
+
+    def _arrow(self, state: int, center: complex) -> tuple[Array, Array]:
+        """A shaft and its barbs, which reach half a second's travel past the box."""
+        velocity = as_complex(self.scene.velocity_global_mps[state]) * self._turn
+        unit = velocity / abs(velocity)
+        tip = center + unit * (self.scene.size_wlh_m[state, 1] / 2 + 0.8) + velocity / 2
+        return np.array([center, tip]), tip - unit * np.array([0.8 + 0.5j, 0, 0.8 - 0.5j])
 
     def _tags(self, marks: Marks) -> list[Tag]:
         named = dict.fromkeys([marks.anchor, *(marks.lit if len(marks.lit) <= _MAX_NAMED else [])])

@@ -49,7 +49,7 @@ def _row(tag: Tag, offset_px: complex) -> dict[str, Any]:
     # deck.gl reads a string that starts with "@@" as an expression, and counts pixels downwards.
     offset = (round(offset_px.real), -round(offset_px.imag))
     return {
-        "p": xy(np.array(tag.position)),
+        "p": xy(tag.position),
         "t": tag.text.lstrip("@"),
         "c": tag.color,
         "b": tag.background,
