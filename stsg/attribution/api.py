@@ -11,6 +11,7 @@ from stsg.attribution.environments import BUILT_IN, NEAR_MISS, names_a_class, op
 from stsg.attribution.episode_file import read_episodes
 from stsg.attribution.experiment import run_experiment
 from stsg.attribution.report import Report
+from stsg.attribution.simulator import Simulator
 from stsg.attribution.study import Progress, Study
 from stsg.attribution.task import Environment
 from stsg.attribution.unverified import attribute_log
@@ -70,8 +71,8 @@ def attribute(
     if isinstance(environment, str | Path):
         report, replays = attribute_log(read_episodes(_existing(environment)), k, seed, episodes, llm)
     else:
+        controls.candidates(Simulator(environment).task, k)
         study = Study(environment, seed, progress, episodes, learning_calls)
-        controls.candidates(study.task, k)
         report, replays = run_experiment(study, k, llm)
     report.backend, report.seconds = backend, time.perf_counter() - started
     report.id = records.save(report, replays)

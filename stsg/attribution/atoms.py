@@ -100,9 +100,11 @@ _SERIES: tuple[ValueType, ...] = ("series",)
 
 ATOMS: dict[str, Atom] = {
     "distance": Atom(_PAIR, "series", "distance between {} and {}", _distance, "{length}", symmetric=True),
-    "worst_distance": Atom(_PAIR, "series", "largest distance from {} to the nearest of {}", _worst_distance, "{length}"),
+    "worst_distance": Atom(_PAIR, "series", "distance from the furthest of {} to {}", _worst_distance, "{length}"),
     "closing_speed": Atom(_PAIR, "series", "closing speed of {} and {}", _closing_speed, "{length}/s", symmetric=True),
-    "time_to_collision": Atom(_PAIR, "series", "time to collision of {} and {}", _time_to_collision, "s", symmetric=True),
+    "time_to_collision": Atom(
+        _PAIR, "series", "time to collision of {} and {}", _time_to_collision, "s", symmetric=True
+    ),
     "bearing": Atom(
         _PAIR, "series", "bearing from {} to {}",
         lambda step_s, a, b: np.degrees(np.angle(_offset(a, b) / _course(step_s, a))), "°",

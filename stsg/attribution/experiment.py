@@ -9,14 +9,13 @@ from stsg.attribution import controls
 from stsg.attribution.controls import Blame
 from stsg.attribution.explaining import Explanation, explain_by_rules
 from stsg.attribution.factors import Factor
+from stsg.attribution.mends import add_mends
 from stsg.attribution.references import graph_score
-from stsg.attribution.replays import replay_of
-from stsg.attribution.report import NESY, Change, Mend, Replays, Report
+from stsg.attribution.report import NESY, Replays, Report
 from stsg.attribution.scoring import gap_closed, score
 from stsg.attribution.sensitivity import most_sensitive
 from stsg.attribution.study import Study
-from stsg.attribution.task import Task
-from stsg.attribution.verified import Verified, verify
+from stsg.attribution.verified import verify
 from stsg.scene.geometry import Array
 
 if TYPE_CHECKING:
@@ -63,7 +62,7 @@ def run_experiment(study: Study, k: int, llm: "LlmMethods | None" = None) -> tup
     for result in report.methods.values():
         ends = (report.methods[control].ctr_per_draw for control in ("random", "oracle"))
         result.gap_closed = gap_closed(result.ctr_per_draw, *ends)
-    return report, _add_mends(report, study, verified)
+    return report, add_mends(report, simulator, explained, verified.units, sweep=study.is_recording)
 
 
 def _step(study: Study, name: str) -> Callable[[float], None]:
@@ -80,24 +79,3 @@ def _explain(study: Study, k: int, llm: "LlmMethods | None") -> Explanation:
         return most_sensitive(shares, k), shares
 
     return explain_by_rules(study.vocabulary, study.history, study.explained, rank)
-
-
-def _add_mends(report: Report, study: Study, verified: Verified) -> Replays:
-    simulator, failed = study.simulator, study.explained
-    mended = simulator.run(verified.scenarios)
-    replays: Replays = []
-    for index, episode in enumerate(report.episodes):
-        original, again = failed.scenarios[index], None
-        if not mended.episodes.critical[index] and verified.units[index].any():
-            episode.mend = _mend(study.task, original, verified.scenarios[index], verified.units[index])
-            again = replay_of(mended.episodes.position[index], simulator.scenery(verified.scenarios[index]))
-        replays.append((replay_of(failed.episodes.position[index], simulator.scenery(original)), again))
-    return replays
-
-
-def _mend(task: Task, before: Array, after: Array, units: Array) -> Mend:
-    changed = [(task.parameters[index], float(before[index]), float(after[index])) for index in np.flatnonzero(units)]
-    within_bound = all(task.parameters[index].levels or abs(units[index]) <= 1 for index in np.flatnonzero(units))
-    words = " and ".join(f"{p.name} from {p.show(old)} to {p.show(new)}" for p, old, new in changed)
-    text = f"Changing {words} averts the failure{'' if within_bound else ', which is more than the bound allows'}."
-    return Mend([Change(parameter.name, old, new) for parameter, old, new in changed], within_bound, text)

@@ -1,4 +1,4 @@
-"""Expressions over the atomic functions. Python's parser reads them; they are then checked and interpreted, never run."""
+"""Expressions over the atomic functions. Python's parser reads them; they are interpreted, never run as code."""
 
 import ast
 import warnings

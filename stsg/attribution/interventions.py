@@ -70,7 +70,7 @@ def moved(task: Task, scenarios: Array, units: Array) -> Array:
         level, unit = scenarios[:, index], units[:, index]
         for code, neighbours in enumerate(parameter.neighbours):
             rows = (level == code) & (unit != 0)
-            picks = np.minimum((unit[rows] + 1) / 2 * len(neighbours), len(neighbours) - 1).astype(int)
+            picks = np.clip((unit[rows] + 1) / 2 * len(neighbours), 0, len(neighbours) - 1).astype(int)
             result[rows, index] = np.array(neighbours)[picks] if neighbours else code
     return result
 

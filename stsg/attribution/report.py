@@ -86,6 +86,8 @@ class Episode(Struct, kw_only=True):
     blamed: dict[str, list[str]] = field(default_factory=dict)
     averted: dict[str, int] = field(default_factory=dict)
     mend: Mend | None = None
+    # For a recording: the smallest averting change of each parameter alone, where there is one.
+    alternatives: list[Mend] = field(default_factory=list)
 
 
 class Report(Struct, kw_only=True):

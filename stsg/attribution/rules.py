@@ -12,7 +12,7 @@ _FACTORS_QUOTED = 2
 
 
 def rule_judge(task: Task, factors: list[Factor], blame: Blame, shares: Array | None) -> Judge:
-    """For `rule_plan` of these factors. `shares` is the predicted chance that changing each parameter averts a failure."""
+    """For `rule_plan` of these factors. `shares` is each parameter's predicted chance of averting the failure."""
 
     def ranking(episode: int) -> Result:
         names = task.names(blame[episode])

@@ -51,7 +51,7 @@ def check_task(task: Task, signals: list[str]) -> None:
     for name in (*names, *kinds):
         if not name.isidentifier() or keyword.iskeyword(name) or not unicodedata.is_normalized("NFKC", name):
             raise InputError(
-                f"{task.name} has the name {name!r}. Start it with a letter, use only letters, digits and _, and avoid Python's keywords."
+                f"{task.name} has the name {name!r}. Use letters, then digits or _, and no keyword of Python."
             )
         if names.count(name) + (name in kinds) > 1:
             raise InputError(f"{task.name} uses the name {name!r} twice. Rename one.")

@@ -38,7 +38,9 @@ class Study:
         # Every simulation of an episode other than those explained: the history, and then the lessons.
         self.learning_calls = 0
         # An environment that replays a recording explains that, and no sampled episode.
-        if (recorded := getattr(environment, "recorded", None)) is not None:
+        recorded = getattr(environment, "recorded", None)
+        self.is_recording = recorded is not None
+        if recorded is not None:
             found, self.wanted = self.simulator.run(recorded), len(recorded)
         else:
             random = np.random.default_rng([seed, Stream.EXPLAINED])

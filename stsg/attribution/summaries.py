@@ -78,11 +78,22 @@ def mend_text(report: Report, episode: Episode) -> str:
     return episode.mend.text if episode.mend else "None of the small changes tried averts this failure."
 
 
+def single_changes(report: Report, episode: Episode) -> list[str]:
+    """For a recording: the other changes that would each have been enough, and the parameters that do not matter."""
+    if not episode.alternatives:
+        return []
+    enough = {mend.changes[0].parameter for mend in episode.alternatives}
+    idle = [name for name in report.task.names(report.task.blamable) if name not in enough]
+    lines = [mend.text for mend in episode.alternatives if mend != episode.mend]
+    return lines + ([f"No change of one of these alone averts it: {', '.join(idle)}."] if idle else [])
+
+
 def graph_text(report: Report) -> str:
     text = f"{len(report.plan)} subtasks, planned by {'the model' if report.planner == 'llm' else 'rules'}."
     if not (score := report.graph_score):
         return text
-    return f"{text} Against a model-written reference: precision {score.precision:.0%}, recall {score.recall:.0%}, F1 {score.f1:.0%}."
+    shares = f"precision {score.precision:.0%}, recall {score.recall:.0%}, F1 {score.f1:.0%}"
+    return f"{text} Against a model-written reference: {shares}."
 
 
 def summary(report: Report) -> str:
@@ -93,11 +104,11 @@ def summary(report: Report) -> str:
     )
     parts = ["\n".join(map(printable, [head, task.description, *report.notes]))]
     if report.factors:
-        kept = f"{len(report.factors)} of {len(report.factors) + len(report.rejected_factors)} factors kept. The strongest:"
+        kept = f"{len(report.factors)} of {len(report.factors) + len(report.rejected_factors)} factors kept:"
         parts.append(f"{kept}\n{text_table(factor_rows(report.factors[:_FACTORS_PRINTED]))}")
     if report.episodes:
         first = report.episodes[0]
-        lines = [f"Episode {first.label}: {first.conclusion}", mend_text(report, first)]
+        lines = [f"Episode {first.label}: {first.conclusion}", mend_text(report, first), *single_changes(report, first)]
         if report.backend:
             lines.insert(1, f"{NESY} blames: {', '.join(first.blamed[NESY]) or 'nothing'}.")
         parts += [graph_text(report), "\n".join(map(printable, lines))]

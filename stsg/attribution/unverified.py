@@ -51,7 +51,7 @@ def attribute_log(
 
 
 def _odds_gained(task: Task, history: Sample, seed: int) -> Array:
-    """How far a bounded change of each parameter lowers the log-odds of failing, by a model that never saw the episode."""
+    """How far a bounded change of each parameter lowers the log-odds of failing, by a model of other episodes."""
     random, scenarios = np.random.default_rng(seed), history.scenarios
     sign = np.where(history.episodes.critical, 1.0, -1.0)
     gains, harm = np.zeros_like(scenarios), np.zeros_like(scenarios)

@@ -17,13 +17,13 @@ _PARTNERS = 4
 _BISECTIONS = 5
 # Where nothing within the bound averts the failure, a change this many times larger is tried for the replay.
 _WIDER = 4.0
+_SWEEP_POINTS = 201
 
 
 @dataclass(frozen=True, eq=False)
 class Verified:
     blame: Blame
-    # The scenario with the smallest averting change found, and that change in bounds. It is all 0 where none was.
-    scenarios: Array
+    # The smallest averting change found, in bounds. It is all 0 where none was.
     units: Array
 
 
@@ -54,34 +54,32 @@ class _Race:
             tried + trial.averted.shape[1],
             averted + int(trial.averted[episode].sum()),
             max(gain, trial.margin[episode].max() - self.margin[episode]),
-            min(averting, key=lambda units: float(np.abs(units).sum()), default=None),
+            min(averting, key=_size, default=None),
         )
 
     def leaders(self, count: int) -> list[Blame]:
+        """Leaves out what has never helped: as a partner, it could only win a place by luck."""
+
         def merit(record: tuple[int, int, float, Array | None]) -> tuple[float, float]:
             return record[1] / (record[0] + 1), record[2]
 
-        return [sorted(own, key=lambda choice: merit(own[choice]), reverse=True)[:count] for own in self.records]
-
-    def matters(self, episode: int, choice: tuple[int, ...]) -> bool:
-        _, averted, gain, _ = self.records[episode][choice]
-        return averted > 0 or gain > 1e-9
+        merits = [{choice: merit(record) for choice, record in own.items()} for own in self.records]
+        return [
+            sorted((choice for choice in own if own[choice] > (0, 1e-9)), key=own.__getitem__, reverse=True)[:count]
+            for own in merits
+        ]
 
     def smallest(self, episode: int, choice: tuple[int, ...]) -> Array | None:
         """The smallest averting change seen among the chosen parameters, alone or together."""
         found = [record[3] for tried, record in self.records[episode].items() if set(tried) <= set(choice)]
-        return min((units for units in found if units is not None), key=lambda u: float(np.abs(u).sum()), default=None)
+        return min((units for units in found if units is not None), key=_size, default=None)
 
 
 def verify(simulator: Simulator, sample: Sample, k: int, seed: int) -> Verified:
     """Uses nothing that was learned, so its simulator calls are its whole cost."""
     race, singles = _Race(simulator, sample, seed), [(index,) for index in simulator.task.blamable]
     race.heat([singles] * len(sample), _FIRST_DRAWS)
-    # A parameter that did nothing alone is no partner: it could only win a place by luck.
-    partners = [
-        [choice[0] for choice in own if race.matters(episode, choice)]
-        for episode, own in enumerate(race.leaders(max(_PARTNERS + 1, k)))
-    ]
+    partners = [[choice[0] for choice in own] for own in race.leaders(max(_PARTNERS + 1, k))]
     for size in range(2, min(k, len(singles)) + 1):
         grown = [
             sorted({tuple(sorted({*best, other})) for best in own for other in others if len({*best, other}) == size})
@@ -93,17 +91,15 @@ def verify(simulator: Simulator, sample: Sample, k: int, seed: int) -> Verified:
     left = len(singles) * (DRAWS_FOR_EACH_CANDIDATE * min(k, 2) // 2 - _FIRST_DRAWS) - halved * _SECOND_DRAWS
     final_draws = max(1, min(_MAX_FINAL_DRAWS, (left - _FIRST_DRAWS - _BISECTIONS) // _FINALISTS))
     for staying, draws in ((halved, _SECOND_DRAWS), (min(halved, _FINALISTS), final_draws)):
-        entrants = [[c for c in own if race.matters(e, c)] for e, own in enumerate(race.leaders(staying))]
-        race.heat([own if len(own) > 1 else [] for own in entrants], draws)
-    blame = [own[0] if race.matters(episode, own[0]) else () for episode, own in enumerate(race.leaders(1))]
+        race.heat([own if len(own) > 1 else [] for own in race.leaders(staying)], draws)
+    blame = [own[0] if own else () for own in race.leaders(1)]
     unmended = [[choice] if choice and race.smallest(e, choice) is None else [] for e, choice in enumerate(blame)]
     race.heat(unmended, _FIRST_DRAWS, _WIDER)
     units = np.zeros_like(sample.scenarios)
     for episode, choice in enumerate(blame):
         if (smallest := race.smallest(episode, choice)) is not None:
             units[episode] = smallest
-    units = _shrunk(simulator, sample, units)
-    return Verified(blame, moved(simulator.task, sample.scenarios, units), units)
+    return Verified(blame, _shrunk(simulator, sample, units))
 
 
 def _shrunk(simulator: Simulator, sample: Sample, units: Array) -> Array:
@@ -116,3 +112,20 @@ def _shrunk(simulator: Simulator, sample: Sample, units: Array) -> Array:
         averted = try_units(simulator, sample, (middle * worth[:, None])[:, None]).averted
         averting, failing = np.where(averted, middle, averting), np.where(averted, failing, middle)
     return averting
+
+
+def sweep_each(simulator: Simulator, episode: Sample) -> list[Array]:
+    """For one episode, the smallest averting change of each parameter alone over its whole range. The least first."""
+    task, found = simulator.task, []
+    for index in task.blamable:
+        parameter = task.parameters[index]
+        values = np.linspace(parameter.low, parameter.high, _SWEEP_POINTS)
+        units = np.zeros((_SWEEP_POINTS, len(task.parameters)))
+        units[:, index] = (values - episode.scenarios[0, index]) / parameter.bound
+        units = units[simulator.valid(moved(task, episode.scenarios.repeat(len(units), axis=0), units))]
+        found += sorted(units[try_units(simulator, episode, units[None]).averted[0]], key=_size)[:1]
+    return sorted(found, key=_size)
+
+
+def _size(units: Array) -> float:
+    return float(np.abs(units).sum())

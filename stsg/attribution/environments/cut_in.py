@@ -36,8 +36,9 @@ class CutIn:
 
     task = Task(
         name="cut-in",
-        description="The ego cruises along +x and keeps its lane, braking at up to 6 m/s² for a car ahead. A car in the "
-        "next lane, the cutter, starts a gap ahead, changes into the ego's lane, then brakes for 2 s. An episode lasts 6 s.",
+        description="The ego cruises along +x and keeps its lane, braking at up to 6 m/s² for a car ahead. "
+        "A car in the next lane, the cutter, starts a gap ahead, changes into the ego's lane, then brakes for 2 s. "
+        "An episode lasts 6 s.",
         failure="The ego and the cutter collide.",
         parameters=(
             ranged("ego_speed", 22, 34, _BOUND, "m/s", "ego"),

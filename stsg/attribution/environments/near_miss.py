@@ -1,4 +1,4 @@
-"""A near miss from a recorded scene. Its tracks are replayed along their own paths, earlier, later, faster or slower."""
+"""A near miss from a recorded scene, replayed along the same paths but earlier, later, faster or slower."""
 
 from functools import partial
 from typing import NamedTuple
@@ -20,7 +20,7 @@ CONTACT_M = 0.5
 STEP_S = 0.1
 _MOVING_MPS = 0.5
 _WINDOW_S = 6.0
-_MAX_DELAY_S, _DELAY_BOUND_S = 3.0, 1.0
+_MAX_DELAY_S, _DELAY_BOUND_S = 4.0, 2.0
 _SPEED_SPREAD, _SPEED_BOUND = 0.5, 0.2
 _MAX_OTHERS = 4
 _EGO_LENGTH_M, _EGO_WIDTH_M = 4.084, 1.73
@@ -135,11 +135,7 @@ class NearMiss:
             crossing = ", ".join(one.other.label for one in everyone[:10])
             raise InputError(
                 f"In {scene.name}, {other or 'nothing that moves'} {'never ' * bool(other)}crosses the ego's path. "
-                + (
-                    f"Choose from: {crossing}."
-                    if crossing
-                    else "Choose another scene, or leave out --scene to search all."
-                )
+                + (f"Choose from: {crossing}." if crossing else "Choose another, or leave out --scene.")
             )
         main = wanted[0]
         nearby = [near for one in everyone if one is not main and len((near := one.around(main.moment_s)).ego_s)]
@@ -161,7 +157,7 @@ class NearMiss:
         self.task = Task(
             name="near-miss",
             description=f"In {scene.name}, near frame {frame}, the ego and {main.other.label} held the same ground "
-            f"{main.gap_s:.1f} s apart. Each road user keeps its recorded path, with a delay and a factor on its speed.",
+            f"{main.gap_s:.1f} s apart. Each keeps its recorded path, with a delay and a factor on its speed.",
             failure=f"The ego and a road user come within {CONTACT_M:g} m of one place, under {NEAR_MISS_S:g} s apart.",
             parameters=tuple(parameter for entity in entities for parameter in _timing(entity.name)),
             entities=entities,

@@ -119,7 +119,7 @@ class BipedalWalker:
                 Parameter("ground_seed", 0, 2**31, 0),
             ),
             entities=(
-                Entity("hull", length=2.1, width=0.55),
+                Entity("hull", length=1.1),
                 *(Entity(name, length=0.2, joined_to=parent) for name, parent in _JOINTS.items()),
                 *(Entity(name, "obstacle", 0.3) for name in names),
             ),

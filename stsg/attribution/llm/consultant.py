@@ -48,7 +48,7 @@ class Consultant:
         for attempt in range(1, ATTEMPTS + 1):
             call, problem = self._complete(msgspec.structs.replace(request, prompt=prompt, schema=schema))
             if problem and call.failure != "truncated":
-                complaints = [problem]
+                complaints = [f"The request failed: {call.failure}."]
                 break
             try:
                 reply = msgspec.convert([{}, *json_objects(call.reply)][-1], shape, strict=False)

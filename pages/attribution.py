@@ -1,0 +1,41 @@
+"""Why an episode failed: the conclusion, its proof by replay, the steps that led to it, and the scores."""
+
+import streamlit as st
+
+from stsg.views import attribution_controls as controls
+from stsg.views import attribution_panels as panels
+from stsg.views import page
+from stsg.views.text import empty_state, errors_shown
+
+page.begin("Attribution", "Why an episode failed, and the smallest change that would have averted it.")
+
+toolbar = st.container(horizontal=True, vertical_alignment="center")
+controls.watch_job()
+with toolbar, errors_shown(stop=True):
+    attribution_id = controls.pick_attribution()
+    controls.start_button()
+    if attribution_id is not None:
+        controls.delete_button(attribution_id)
+        report, replays = controls.load(attribution_id)
+if attribution_id is None:
+    empty_state("No attributions yet", "The first one needs no key and no download.")
+    controls.demo_button()
+    st.stop()
+
+panels.overview(report)
+if not report.episodes:
+    st.stop()
+
+with st.container(horizontal=True, vertical_alignment="center"):
+    index = panels.pick_episode(report)
+episode = report.episodes[index]
+panels.conclusion(report, episode)
+panels.replay(report, episode, *replays[index])
+
+panels.heading("How the conclusion was reached")
+panels.graph(report, episode)
+panels.heading("What sets critical episodes apart")
+panels.factors(report)
+if report.methods:
+    panels.heading("How often the blame averts the failure")
+    panels.scores(report)

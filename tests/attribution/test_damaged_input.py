@@ -1,0 +1,7 @@
+from benchmarks.bench_attribution_inputs import crashes
+
+
+def test_damaged_input_is_read_or_refused():
+    found = crashes(1_000)
+    assert len(found) == 4
+    assert not any(found.values()), found

@@ -1,0 +1,224 @@
+import csv
+import json
+
+import msgspec
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import stsg
+from stsg.attribution import records
+from stsg.attribution.environments import open_environment
+from stsg.attribution.execution import untraced
+from stsg.attribution.interventions import Draws, Stream, moved, valid_units
+from stsg.attribution.plan import complaints
+from stsg.attribution.simulator import Simulator
+from stsg.attribution.study import Study
+from stsg.attribution.task import Episodes
+from stsg.cli.main import main
+from stsg.errors import InputError
+from stsg.logbook import open_log
+from tests.attribution import toys
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, ["attribute", *map(str, arguments)], catch_exceptions=False)
+
+
+def cause(episode):
+    return max(("load", "pace"), key=episode.parameters.get)
+
+
+@pytest.mark.parametrize("k", [1, 2])
+def test_each_episodes_planted_cause_is_found(k):
+    report = stsg.attribute(toys.Planted(), k=k)
+    assert len(report.episodes) == 60
+    for method in ("nesy-csa", "verified"):
+        assert all(episode.blamed[method][:1] == [cause(episode)] for episode in report.episodes)
+        assert not any("decoy" in name for episode in report.episodes for name in episode.blamed[method])
+    scores = {name: score.ctr_per_draw for name, score in report.methods.items()}
+    assert scores["nesy-csa"] > max(scores["random"], scores["fixed"] if k == 1 else 0)
+    assert report.methods["verified"].simulator_calls <= report.methods["oracle"].simulator_calls / 2
+
+
+def test_decoys_added_to_a_real_environment_are_not_blamed():
+    report = stsg.attribute(toys.WithDecoys(open_environment("acas-xu")), episodes=55, learning_calls=6_000)
+
+    def share(method):
+        return np.mean([any("decoy" in name for name in episode.blamed[method]) for episode in report.episodes])
+
+    assert share("nesy-csa") < 0.02
+    assert share("verified") < 0.02
+    assert share("random") > 0.5
+
+
+def test_the_mend_is_the_smallest_change_and_really_averts():
+    environment = toys.Planted()
+    report = stsg.attribute(environment, k=1)
+    for episode, (_, replay) in zip(report.episodes, records.load(report.id)[1], strict=True):
+        (change,) = episode.mend.changes
+        assert change.parameter == cause(episode)
+        assert 0.885 < change.after <= environment.limit
+        assert replay.tracks[0][-2] == pytest.approx(
+            4 * (episode.parameters | {change.parameter: change.after})["pace"], abs=1e-3
+        )
+
+
+def test_explaining_never_simulates_the_episode_and_its_cost_is_counted():
+    environment = toys.Planted()
+    study = Study(environment, 0, lambda *_: None)
+    environment.simulated.clear()
+    study.sensitivity([]).shares(study.explained)
+    simulated = np.concatenate(environment.simulated)
+    assert study.learning_calls == len(simulated) == pytest.approx(environment.task.learning_calls, rel=0.05)
+    # A changed copy of an explained scenario would still share most of its values.
+    assert not np.isin(simulated, study.explained.scenarios).any()
+
+
+def test_nothing_chooses_on_the_scoring_draws(monkeypatch):
+    before = stsg.attribute(toys.Planted(), episodes=20)
+    units = Draws.units
+    monkeypatch.setattr(
+        Draws, "units", lambda self, *shape: units(self, *shape) * (-1 if self.key[1] == Stream.SCORING else 1)
+    )
+    after = stsg.attribute(toys.Planted(), episodes=20)
+    assert [episode.blamed for episode in after.episodes] == [episode.blamed for episode in before.episodes]
+    assert [episode.averted for episode in after.episodes] != [episode.averted for episode in before.episodes]
+    for episode in after.episodes:
+        by_blame = {(frozenset(episode.blamed[method]), episode.averted[method]) for method in after.methods}
+        assert len(by_blame) == len(dict(by_blame))
+
+
+def test_the_scores_follow_from_the_draws():
+    report = stsg.attribute(toys.Planted(), k=1)
+    averted = np.array([episode.averted["oracle"] for episode in report.episodes])
+    score = report.methods["oracle"]
+    assert (score.ctr, score.ctr_per_draw) == pytest.approx(((averted > 0).mean(), averted.mean() / 10))
+    # A value v falls under 0.9 in 1 - v of the 1.1 - v that its bound and its range leave.
+    values = np.array([episode.parameters[cause(episode)] for episode in report.episodes])
+    assert score.ctr_per_draw == pytest.approx(((1 - values) / (1.1 - values)).mean(), abs=0.06)
+    assert score.intervals["ctr_per_draw"][0] < score.ctr_per_draw < score.intervals["ctr_per_draw"][1]
+    random_hits = np.mean([episode.blamed["random"] == [cause(episode)] for episode in report.episodes])
+    assert report.methods["random"].rir == pytest.approx(random_hits, abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["acas-xu", "coop-navi", "cut-in"])
+def test_draws_stay_valid_and_within_the_bound(name):
+    simulator = Simulator(open_environment(name))
+    scenarios = simulator.explore(np.random.default_rng(0), 100).scenarios
+    chosen = np.arange(scenarios.shape[1]) < 2
+    units = valid_units(simulator, scenarios, chosen, Draws((0,), 10)).reshape(-1, len(chosen))
+    changed = moved(simulator.task, scenarios.repeat(10, axis=0), units)
+    assert simulator.valid(changed).all()
+    share = np.abs(changed - scenarios.repeat(10, axis=0)) / [p.high - p.low for p in simulator.task.parameters]
+    assert share.max(axis=0) == pytest.approx(chosen * (0.02 if name == "acas-xu" else 0.1), rel=0.02)
+
+
+def test_a_walkers_draw_is_one_step_of_size_or_kind():
+    task = open_environment("bipedal-walker").task
+    units = np.zeros((50, 17))
+    units[:, 0] = np.linspace(-1, 1, 50)
+    shown = {task.parameters[0].show(level) for level in moved(task, np.full((50, 17), 4.0), units)[:, 0]}
+    assert shown == {"large pit", "small stump", "small stairs"}
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("coop-navi", []), ("acas-xu", []), ("cut-in", []), ("bipedal-walker", ["--episodes", 1, "--k", 1])],
+)
+def test_each_environment_runs_out_of_the_box(name, options):
+    result = run(name, "--episodes", 5, "--learning-calls", 100, *options, "--json")
+    report = json.loads(result.stdout)
+    assert list(report["methods"]) == ["nesy-csa", "verified", "random", "fixed", "oracle"]
+    assert {"ctr", "ctr_per_draw", "rir", "simulator_calls"} <= set(report["methods"]["oracle"])
+    assert report["methods"]["nesy-csa"]["simulator_calls"] == 0 < report["methods"]["nesy-csa"]["learning_calls"]
+    assert report["factors"]
+    stored = records.load(report["id"])[0]
+    assert json.loads(msgspec.json.encode(stored)) == report
+    study = Study(open_environment(name), 0, lambda *_: None, 1)
+    assert complaints(stored.plan, study.vocabulary) == []
+    for episode in stored.episodes:
+        assert all(len(names) <= 2 and set(names) <= set(episode.parameters) for names in episode.blamed.values())
+        assert untraced(episode.conclusion, [result.text for result in episode.results[:-1]], stored.task) == []
+
+
+def test_the_command_takes_a_class_and_lists_reopens_and_exports(tmp_path):
+    assert "No attributions yet" in run().stdout
+    first = run("tests.attribution.toys:Planted", "--episodes", 10, "--seed", 3)
+    assert "averts the failure" in first.stdout
+    assert [entry["environment"] for entry in json.loads(run("--json").stdout)] == ["planted"]
+    assert run("--show", 1, "--output", tmp_path / "episodes.csv").stdout == first.stdout
+    with (tmp_path / "episodes.csv").open() as file:
+        assert [row["episode"] for row in csv.DictReader(file)] == [str(number) for number in range(1, 11)]
+    assert run("tests.attribution.toys:Planted", "--episodes", 10, "--seed", 3).stdout[14:] == first.stdout[14:]
+    with open_log() as connection:
+        connection.execute("update attributions set result = '{}' where id = 1")
+    assert "is damaged" in run("--show", 1).stderr
+
+
+@pytest.mark.parametrize(
+    ("toy", "status"),
+    [
+        ("NeverFails", "no critical episodes"),
+        ("AlwaysFails", "no separating factor"),
+        ("FailsByChance", "no separating factor"),
+    ],
+)
+def test_a_task_with_nothing_to_find_says_so(toy, status):
+    result = run(f"tests.attribution.toys:{toy}", "--episodes", 5)
+    assert result.exit_code == 0
+    assert ("No critical episodes" if toy == "NeverFails" else "No factor separates") in result.stdout
+    assert records.load(1)[0].status == status
+
+
+def test_a_simulator_may_give_only_outcomes():
+    class Bare(toys.Planted):
+        task = msgspec.structs.replace(toys.Planted.task, entities=())
+
+        def simulate(self, scenarios):
+            critical = self.margin(scenarios) < 0
+            return Episodes(critical, -1.0 * critical, np.empty((len(scenarios), 1, 0, 2)))
+
+    report = stsg.attribute(Bare(), k=1)
+    assert np.mean([episode.blamed["nesy-csa"] == [cause(episode)] for episode in report.episodes]) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["carla"], "no environment or file 'carla'"),
+        (["absent:Simulator"], "Cannot load absent:Simulator"),
+        (["tests.attribution.toys:Absent"], "Cannot load"),
+        (["collections:Counter"], "needs a `task`"),
+        (["tests.attribution.toys:Planted", "--agent", "x.npz"], "Cannot make"),
+        (["coop-navi", "--k", 0], "--k is 0"),
+        (["coop-navi", "--seed", -1], "--seed is -1"),
+        (["coop-navi", "--episodes", 10**9], "--episodes"),
+        (["coop-navi", "--scene", "demo-highway"], "are for `stsg attribute near-miss`"),
+        (["coop-navi", "--comparisons", "llm-only"], "Add --backend"),
+        (["coop-navi", "--backend", "openai:any"], "OPENAI_API_KEY"),
+        (["bipedal-walker", "--k", 8], "Lower --k"),
+        (["--show", 9], "no attribution 9"),
+    ],
+)
+def test_bad_arguments_exit_2(arguments, message):
+    result = run(*arguments)
+    assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"position": np.zeros((60, 5, 2))}, "position in the shape"),
+        ({"reward": np.full(60, np.nan)}, "finite numbers"),
+        ({"critical": np.zeros(60)}, "booleans"),
+        ({"signals": {"load": np.zeros((60, 5))}, "critical": np.ones(60, bool)}, "'load' twice"),
+    ],
+)
+def test_a_simulator_that_breaks_the_protocol_is_told_how(change, message):
+    class Broken(toys.Planted):
+        def simulate(self, scenarios):
+            return Episodes(**vars(super().simulate(scenarios)) | change)
+
+    with pytest.raises(InputError, match=message):
+        stsg.attribute(Broken())

@@ -1,0 +1,151 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import stsg
+from stsg.attribution import episode_file, records, summaries
+from stsg.attribution.episode_file import read_episodes
+from stsg.errors import InputError
+
+
+def crossing(walker_arrives_s):
+    """The ego drives through the origin at 5 s. A pedestrian crosses there, and a car does so much later."""
+    time_s = np.arange(0, 14.1, 0.5)
+
+    def track(name, category, x_m, y_m, length_m):
+        pose = {"time_s": time_s, "x_m": x_m, "y_m": y_m, "yaw_rad": np.pi / 2}
+        return pd.DataFrame(
+            {"track": name, "category": category, **pose, "width_m": 0.6, "length_m": length_m, "height_m": 1.7}
+        )
+
+    boxes = [
+        track("walker", "pedestrian", 0.0, 2 * (time_s - walker_arrives_s), 0.6),
+        track("late", "car", 5.0, 9 * (time_s - 10.9), 4),
+        track("parked", "car", -20.0, 1.2, 4),
+    ]
+    ego = pd.DataFrame({"time_s": time_s, "x_m": 10 * (time_s - 5), "y_m": 0.0, "yaw_rad": 0.0})
+    return stsg.scene_from_dataframe("crossing", pd.concat(boxes), ego)
+
+
+def test_a_near_miss_names_the_object_and_the_change():
+    report = stsg.attribute("near-miss", scene=crossing(7.0), k=1)
+    # The ego's tail clears the crossing at 5.1 s, and the pedestrian comes within 0.5 m of its path at 6.2 s.
+    assert "the ego and pedestrian 1 held the same ground 1.1 s apart" in report.task.description
+    (episode,) = report.episodes
+    enough = {mend.changes[0].parameter: mend.changes[0].after for mend in episode.alternatives}
+    assert enough["pedestrian_1_delay"] == pytest.approx(0.9, abs=0.05)
+    assert enough["ego_delay"] == pytest.approx(-0.9, abs=0.05)
+    assert enough["pedestrian_1_speed"] == pytest.approx(6.2 / 7.1, abs=0.01)
+    assert episode.mend == episode.alternatives[0]
+    assert "No change of one of these alone averts it: car_1_delay, car_1_speed." in summaries.summary(report)
+    assert not episode.blamed["nesy-csa"][0].startswith("car")
+
+
+def test_a_wide_miss_is_no_near_miss():
+    report = stsg.attribute("near-miss", scene=crossing(9.0))
+    assert report.status == "no critical episodes"
+    with pytest.raises(InputError, match=r"car 2 never crosses the ego's path\. Choose from: pedestrian 1, car 1"):
+        stsg.attribute("near-miss", scene=crossing(9.0), other="car 2")
+
+
+def test_the_closest_call_among_the_real_scenes_is_replayed(real_home):
+    report = stsg.attribute("near-miss", k=1)
+    assert "scene-1071" in report.task.description
+    assert report.episodes[0].mend.changes[0].parameter.startswith(("ego", "car_1"))
+    assert records.load(report.id)[1][0][1].scenery
+
+
+def logged(count=400):
+    """An episode is critical when it is fast on a wet road."""
+    for index, (speed, wetness, radio) in enumerate(np.random.default_rng(0).random((count, 3)).round(4).tolist()):
+        yield {
+            "id": f"run{index}",
+            "speed": speed,
+            "wetness": wetness,
+            "radio": radio,
+            "critical": speed + wetness > 1.4,
+        }
+
+
+def write_lines(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def test_logged_episodes_are_explained_and_marked_unverified(tmp_path):
+    rows = [
+        row | {"tracks": {"Ego Car": [[row["speed"] * t, 0] for t in range(3 + row["critical"])]}} for row in logged()
+    ]
+    report = stsg.attribute(write_lines(tmp_path / "log.jsonl", rows))
+    assert (report.verified, report.methods) == (False, {})
+    assert "Unverified" in summaries.summary(report)
+    assert [episode.label for episode in report.episodes] == [row["id"] for row in rows if row["critical"]]
+    assert all(set(episode.blamed["nesy-csa"]) == {"speed", "wetness"} for episode in report.episodes)
+    assert "final(speed(ego_car))" in [factor.expression for factor in report.factors + report.rejected_factors]
+    assert records.load(report.id)[1][0][0].steps == 4
+
+
+@pytest.mark.parametrize(
+    ("critical", "status"),
+    [
+        (lambda i: False, "no critical episodes"),
+        (lambda i: i % 3 == 0, "no separating factor"),
+        (lambda i: i == 0, "no separating factor"),
+    ],
+)
+def test_a_log_with_nothing_to_find_blames_nothing(tmp_path, critical, status):
+    rows = [row | {"critical": critical(index)} for index, row in enumerate(logged())]
+    report = stsg.attribute(write_lines(tmp_path / "log.jsonl", rows))
+    assert report.status == status
+    assert not any(episode.blamed["nesy-csa"] for episode in report.episodes)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "speed,gap,critical\n1.5,-2,true\n3,4,false\n"),
+        ("a.csv", "\ufeffMy runs\r\n\r\nSpeed; Gap ;Critical;Weather\r\n1.5;−2;YES;rain\r\n;;;\r\n3;4e0;no;sun\r\n"),
+        ("a.tsv", "\tspeed\tgap\tcritical\n0\t1.5\t-2\t1\n1\t3\t4\t0\n"),
+        ("a.json", '{"episodes": [{"parameters": {"Speed": 1.5, "gap": -2}, "critical": 1, "miles": 9},\n'
+                   '{"parameters": {"gap": "4", "speed": 3}, "critical": false}]}'),
+    ],
+)  # fmt: skip
+def test_the_forms_that_people_save_read_alike(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode())
+    log = read_episodes(tmp_path / name)
+    assert log.task.names(log.task.blamable) == ["speed", "gap"]
+    assert (log.sample.scenarios.tolist(), log.sample.episodes.critical.tolist()) == (
+        [[1.5, -2], [3, 4]],
+        [True, False],
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("speed;critical\n1,5;true\n", "row 2: speed is '1,5'"),
+        ("speed,critical\n1,true\n,false\n", "row 3: speed is missing"),
+        ("speed,critical\n1,maybe\n", "critical is 'maybe'"),
+        ("speed,gap\n1,2\n", "no header row"),
+        ("speed,critical\n", "no episodes"),
+        ("speed,critical\n1,true\n1,false\n", "no parameter to blame"),
+        ("2nd speed,critical\n1,true\n2,false\n", "the name '2nd_speed'"),
+        ('{"speed": NaN, "critical": true}', "speed is nan"),
+        ('{"speed": 1, "critical": true, "tracks": {"ego": [1, 2]}}', r"an \[x, y\] pair"),
+        ('{"speed": 1, "critical": true, "tracks": [1]}', "must be a JSON object"),
+        ('{"speed": 1, "critical": true, "step_s": 0}', "one step_s"),
+    ],
+)
+def test_a_bad_file_names_its_fault(tmp_path, text, message):
+    (tmp_path / "log.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_episodes(tmp_path / "log.txt")
+
+
+def test_one_long_track_cannot_fill_the_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(episode_file, "MAX_POINTS", 10_000)
+    first, *rest = logged()
+    with pytest.raises(InputError, match="limit of 10,000 points"):
+        read_episodes(write_lines(tmp_path / "log.jsonl", [first | {"signals": {"brake": [0] * 100}}, *rest]))
