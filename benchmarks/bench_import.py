@@ -1,9 +1,7 @@
 """Import at the size of trainval, side by side with nuscenes-devkit. The devkit's run takes a minute and 9 GB."""
 
-import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -16,17 +14,24 @@ _DEVKIT = "import sys; from nuscenes.nuscenes import NuScenes; NuScenes('v1.0-tr
 
 class Cost(NamedTuple):
     seconds: float
+    cpu_seconds: float
     peak_mb: float
 
 
+# A child starts with its parent's peak memory, so the command is measured from a small process of its own.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+
+
 def cost_of(*command: str) -> Cost:
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+    output = subprocess.run([sys.executable, "-c", _MEASURE, *command], check=True, capture_output=True).stdout
+    seconds, cpu_seconds, peak = map(float, output.split())
+    return Cost(seconds, cpu_seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def run() -> Iterator[Figure]:
@@ -40,6 +45,7 @@ def run() -> Iterator[Figure]:
         ask_s = median_seconds(lambda: run_stsg("ask", "How many cars are there?", "--scene", names[-1]))
         open_s = median_seconds(lambda: [catalog.open(name).name for name in names]) / len(names)
         yield Figure("import 850 scenes", large.seconds, "s")
+        yield Figure("import 850 scenes, processor time", large.cpu_seconds, "s")
         yield Figure("import 850 scenes, peak memory", large.peak_mb, "MB")
         yield Figure("library of 850 scenes", catalog.library.path.stat().st_size / 1e6, "MB")
         yield Figure("first answer of a later process", ask_s, "s")
@@ -50,6 +56,7 @@ def run() -> Iterator[Figure]:
 
     devkit = cost_of(sys.executable, "-c", _DEVKIT, root)
     yield Figure("NuScenes() on 850 scenes", devkit.seconds, "s")
+    yield Figure("NuScenes() on 850 scenes, processor time", devkit.cpu_seconds, "s")
     yield Figure("NuScenes() on 850 scenes, peak memory", devkit.peak_mb, "MB")
     yield Figure("import, times as fast as NuScenes()", devkit.seconds / large.seconds, "x", at_least=4)
     yield Figure("import, times less memory than NuScenes()", devkit.peak_mb / large.peak_mb, "x", at_least=6)

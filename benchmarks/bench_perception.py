@@ -6,6 +6,7 @@ import shutil
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -15,14 +16,15 @@ import stsg
 from benchmarks.bench_import import cost_of
 from benchmarks.guess_fit import correct_with_guesses, questions_by_scene
 from benchmarks.harness import DATA, STSG, Figure, run_stsg, scratch_home
-from benchmarks.status_fit import QUESTIONS, agreement, fitting_scenes, left_out_weights
+from benchmarks.status_fit import QUESTIONS, Weights, agreement, fitting_scenes, left_out_weights
+from stsg.scene.scene import Scene
 from stsg.scene.status import WEIGHTS, with_inferred_status
 from stsg.scene.taxonomy import DETECTION_CLASSES
 from stsg.sources.catalog import Catalog
 from stsg.sources.perception.mistakes import match_states
 
 RESULTS = ("tracking-fragmented", "tracking-val", "detection-val")
-TARGETS = {"no-attributes": 90, "tracking-fragmented": 62}
+TARGETS = {"no-attributes": 90, "no-attributes-with-maps": 90, "tracking-fragmented": 62}
 
 
 def _without_attributes(folder: Path) -> Path:
@@ -75,23 +77,31 @@ def _crowded_results(folder: Path) -> Iterator[Figure]:
     yield Figure("import 200,000 detections on 10 scenes, peak memory", cost.peak_mb, "MB")
 
 
+def _status_figures(case: str, left_out: list[tuple[Scene, Weights]], reserved: list[Scene]) -> Iterator[Figure]:
+    yield Figure(f"{case}: statuses right, each scene left out", 100 * agreement(left_out), "%")
+    yield Figure(f"{case}: statuses right, three other scenes", 100 * agreement((s, WEIGHTS) for s in reserved), "%")
+    asked, correct = questions_by_scene(), 0
+    for scene, weights in left_out:
+        with mock.patch.dict(WEIGHTS, weights):
+            correct += correct_with_guesses(with_inferred_status(scene), asked.get(scene.name, []))
+    yield Figure(
+        f"{case}: correct with guesses, each scene left out", 100 * correct / sum(map(len, asked.values())), "%"
+    )
+
+
 def run() -> Iterator[Figure]:
     yield Figure("answer priors alone", 100 * _priors_only(), "%")
     with scratch_home(DATA / "nuscenes") as home:
         fitted, reserved = fitting_scenes()
-        left_out, asked = left_out_weights(fitted), questions_by_scene()
-        yield Figure("status from motion, each scene left out", 100 * agreement(left_out), "%")
-        yield Figure(
-            "status from motion, three scenes never fitted on", 100 * agreement((s, WEIGHTS) for s in reserved), "%"
+        left_out = left_out_weights(fitted)
+        yield from _status_figures("with maps", left_out, reserved)
+        yield from _status_figures(
+            "tables alone", [(replace(s, road=None), w) for s, w in left_out], [replace(s, road=None) for s in reserved]
         )
-        correct = 0
-        for scene, weights in left_out:
-            with mock.patch.dict(WEIGHTS, weights):
-                correct += correct_with_guesses(with_inferred_status(scene), asked.get(scene.name, []))
-        share = correct / sum(map(len, asked.values()))
-        yield Figure("no-attributes with guesses, each scene left out", 100 * share, "%")
 
-        stsg.import_data(_without_attributes(home / "tables"), "no-attributes")
+        stsg.import_data(_without_attributes(home / "v1.0-mini"), "no-attributes")
+        (home / "maps").symlink_to(DATA / "nuscenes/maps")
+        stsg.import_data(home / "v1.0-mini", "no-attributes-with-maps")
         for source in RESULTS:
             started = time.perf_counter()
             run_stsg("import", str(DATA / f"perception/{source}.json"), "--name", source)
@@ -100,7 +110,7 @@ def run() -> Iterator[Figure]:
             yield Figure(f"{source}: links that are right", 100 * right, "%")
             yield Figure(f"{source}: true links that are made", 100 * found, "%")
         yield from _crowded_results(home)
-        for source in ("no-attributes", *RESULTS):
+        for source in ("no-attributes", "no-attributes-with-maps", *RESULTS):
             exact, guessed = (
                 json.loads(run_stsg("eval", str(QUESTIONS), "--source", source, "--json", *flag))
                 for flag in ([], ["--guess"])

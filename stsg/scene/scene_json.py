@@ -13,13 +13,13 @@ from stsg.scene.graph import Frames, chosen_frames, spatial_edges, state_node, s
 from stsg.scene.scene import MAX_MAGNITUDE, Road, Scene
 from stsg.scene.taxonomy import EGO, NO_STATUS, STATUSES, Status
 
-_Number = Annotated[float, Meta(gt=-MAX_MAGNITUDE, lt=MAX_MAGNITUDE)]
+Coordinate = Annotated[float, Meta(gt=-MAX_MAGNITUDE, lt=MAX_MAGNITUDE)]
 _Length = Annotated[float, Meta(gt=0, lt=MAX_MAGNITUDE)]
 _Index = Annotated[int, Meta(ge=0)]
-_Vector = tuple[_Number, _Number, _Number]
-_Quaternion = tuple[_Number, _Number, _Number, _Number]
-_Line = Annotated[list[tuple[_Number, _Number]], Meta(min_length=2)]
-_Area = Annotated[list[Annotated[list[tuple[_Number, _Number]], Meta(min_length=3)]], Meta(min_length=1)]
+_Vector = tuple[Coordinate, Coordinate, Coordinate]
+_Quaternion = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
+_Line = Annotated[list[tuple[Coordinate, Coordinate]], Meta(min_length=2)]
+_Area = Annotated[list[Annotated[list[tuple[Coordinate, Coordinate]], Meta(min_length=3)]], Meta(min_length=1)]
 
 _DETAILS = (
     *("name", "description", "location", "dataset", "source"),
@@ -51,7 +51,7 @@ class _State(Struct):
     size_wlh_m: tuple[_Length, _Length, _Length]
     rotation_wxyz: _Quaternion
     status: Status | None
-    score: _Number
+    score: Annotated[float, Meta(ge=0, le=1)]
 
 
 class _Road(Struct):

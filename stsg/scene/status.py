@@ -1,4 +1,4 @@
-"""Status from motion, for sources that have no attributes: five small logistic models."""
+"""Status from motion, for sources that have no attributes: a few small logistic models."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -24,14 +24,11 @@ class Split(NamedTuple):
     features: tuple[str, ...]
 
 
+_WAITING = ("travel", "off lane", "cross traffic", "askew", "bus")
 SPLITS = {
     "vehicle moving": Split(FOUR_WHEELERS, "moving", ("moving", "stopped", "parked"), ("speed", "travel")),
-    "vehicle stopped": Split(
-        FOUR_WHEELERS,
-        "stopped",
-        ("stopped", "parked"),
-        ("travel", "off lane", "cross traffic", "crossing", "askew", "bus"),
-    ),
+    "vehicle stopped": Split(FOUR_WHEELERS, "stopped", ("stopped", "parked"), _WAITING),
+    "vehicle stopped, on a map": Split(FOUR_WHEELERS, "stopped", ("stopped", "parked"), (*_WAITING, "crossing")),
     "pedestrian moving": Split(
         ("pedestrian",), "moving", ("moving", "standing", "not standing"), ("speed", "mean speed")
     ),
@@ -42,7 +39,8 @@ SPLITS = {
 # The intercept, then one weight a feature. `python -m benchmarks.status_fit` fits them and checks them scene by scene.
 WEIGHTS: dict[str, tuple[float, ...]] = {
     "vehicle moving": (-2.7, 1.8, 2.5),
-    "vehicle stopped": (-1.1, 2.3, -1.2, 2.2, 2.9, -1.1, 4.5),
+    "vehicle stopped": (0.3, 2.0, -1.4, 3.1, -1.6, 4.1),
+    "vehicle stopped, on a map": (-1.0, 2.3, -1.2, 2.3, -1.2, 3.5, 2.8),
     "pedestrian moving": (4.3, 1.5, 2.0),
     "pedestrian standing": (-10.2, 7.2),
     "rider": (-4.8, 2.3, 2.6, -2.0),
@@ -73,7 +71,10 @@ def status_probabilities(scene: Scene, weights: Mapping[str, tuple[float, ...]] 
     features = {name: np.nan_to_num(values) for name, values in motion_features(scene).items()}
     probabilities = np.zeros((len(scene.state_frame), len(STATUSES)))
     undecided = np.ones(len(probabilities))
+    unused = "vehicle stopped" if scene.road else "vehicle stopped, on a map"
     for name, split in SPLITS.items():
+        if name == unused:
+            continue
         rows = scene.is_class(split.classes)
         intercept, *slopes = weights[name]
         logit = intercept + np.column_stack([features[feature][rows] for feature in split.features]) @ slopes

@@ -87,5 +87,6 @@ def _surroundings(scene: Scene, in_traffic: Array, still: Array) -> dict[str, Ar
         rays = shapely.linestrings(ends_m.real, ends_m.imag)
         crossings = shapely.STRtree([shapely.LineString(area[0]) for area in scene.road.crossings])
         crossing[entity[middles[crossings.query(rays, "intersects")[0]]]] = 1
+    askew[[name == "bus" for name in scene.entity_classes]] = 0  # A bus stop may lie beside a car park.
     features = {"off lane": off_lane_m, "cross traffic": cross_traffic, "askew": askew, "crossing": crossing}
     return {name: values[entity] for name, values in features.items()}

@@ -45,6 +45,8 @@ def scene_from_dataframe(name: str, boxes: "pd.DataFrame", ego: "pd.DataFrame", 
     tracks, first_rows, track = np.unique(track_names, return_index=True, return_inverse=True)
     if (changed := categories != categories[first_rows][track]).any():
         raise InputError(f"The track {track_names[changed][0]} has two categories. Give each object its own track.")
+    if ((cells["score"] < 0) | (cells["score"] > 1)).any():
+        raise InputError("`boxes` has a score outside 0 to 1. Scale the scores to that range.")
     status = _statuses(_texts(boxes, "status", required=False), categories)
     size_m = np.column_stack([cells[column] for column in _SIZE])
     placed = (_position_m(cells), size_m, rotation_wxyz_from_yaw(cells["yaw_rad"]))

@@ -101,6 +101,7 @@ def test_own_boxes_that_are_left_out_raise_a_warning(boxes, ego):
         ({"X_M": 1}, "one column named x_m"),
         ({"category": ["car", "car", "bus"]}, "two categories"),
         ({"track": [1, None, 1]}, "Row 1 of `boxes` has no track"),
+        ({"score": 87}, "outside 0 to 1"),
         ({"status": "flying"}, "no status 'flying'"),
     ],
 )

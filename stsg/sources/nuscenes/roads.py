@@ -9,6 +9,7 @@ from msgspec import Struct
 from stsg.errors import InputError
 from stsg.scene.geometry import Array
 from stsg.scene.scene import Road, Scene
+from stsg.scene.scene_json import Coordinate
 from stsg.sources.json_files import as_utf8, decode, reporting_bad_json
 from stsg.sources.nuscenes.rows import Row
 from stsg.sources.nuscenes.tables import DataFile
@@ -19,8 +20,8 @@ BOX_MARGIN_M = 10.0
 
 
 class _Node(Row):
-    x: float
-    y: float
+    x: Coordinate
+    y: Coordinate
 
 
 class _Line(Row):

@@ -122,7 +122,7 @@ def _detections(frames: list[list[_Box]]) -> Detections:
 def _confident(found: Detections, scene: Scene, min_score: float, notes: Notes) -> Detections:
     found = found[usable_boxes(found.boxes, scene, notes)]
     boxes = found.boxes
-    if ((boxes.score < 0) | (boxes.score > 1 + 1e-6)).any():
+    if ((boxes.score < 0) | (boxes.score > 1)).any():
         worst = boxes.score[np.abs(boxes.score - 0.5).argmax()]
         raise InputError(f"A box in {scene.name} has the score {worst:g}. Scale the scores to run from 0 to 1.")
     range_m = np.abs(as_complex(boxes.center_global_m - scene.ego_translation_global_m[boxes.frame]))
