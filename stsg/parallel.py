@@ -17,7 +17,7 @@ from stsg.errors import InputError, require_extra
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Workers take about half a second to start, so a short job is quicker without them.
+# Workers take about half a second to start, so a short job is quicker without them. These are CPU seconds.
 _TRIAL_S = 0.3
 _WORTH_WORKERS_S = 2.0
 _TASK_S = 0.05
@@ -37,10 +37,12 @@ def map_scenes(
     if cluster:
         yield from _on_cluster(function, remaining, cluster)
         return
-    started = time.perf_counter()
+    # The first item pays for cold caches, so it says nothing about the rest.
+    yield from map(function, islice(remaining, 1))
+    started = time.thread_time()
     for done, item in enumerate(remaining, start=1):
         yield function(item)
-        elapsed_s = time.perf_counter() - started
+        elapsed_s = max(time.thread_time() - started, 1e-6)
         item_s = elapsed_s / done
         left_s = length_hint(remaining, done) * item_s
         if elapsed_s > _TRIAL_S and left_s > _WORTH_WORKERS_S and _core_count() > 1:

@@ -1,5 +1,6 @@
 """From a question to its marked row: the step that threads, worker processes and cluster workers all run."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any
@@ -95,7 +96,15 @@ def _unpacked(data: bytes) -> list[AnswerRecord]:
 
 
 def answer_job(run_id: int, settings: Settings, job: SceneJob) -> list[AnswerRecord]:
-    return _Records(Answerer(run_id, settings).answer_job(job))
+    # An exact job is short and leaves few cycles, so one collection after it does the work of hundreds during it.
+    paused = gc.isenabled() and not settings.guess
+    if paused:
+        gc.disable()
+    try:
+        return _Records(Answerer(run_id, settings).answer_job(job))
+    finally:
+        if paused:
+            gc.enable()
 
 
 def scene_jobs(tasks: Sequence[Task], settings: Settings) -> Iterable[SceneJob]:

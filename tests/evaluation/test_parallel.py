@@ -17,6 +17,7 @@ def rows_of(run):
 @pytest.fixture
 def two_cores(monkeypatch):
     """Even a short job goes to two worker processes."""
+    monkeypatch.setattr("stsg.evaluation.answering._JOB_QUESTIONS", 4)
     monkeypatch.setattr(parallel, "_TRIAL_S", 0)
     monkeypatch.setattr(parallel, "_WORTH_WORKERS_S", 0)
     monkeypatch.setattr(parallel, "_core_count", lambda: 2)
