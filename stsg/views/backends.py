@@ -43,7 +43,7 @@ def usable_backends() -> dict[str, Backend]:
 
 def pick_models(key: str, *, labelled: bool = True) -> tuple[str, list[str]]:
     """The configuration and the backends. In a toolbar they have no labels above them."""
-    style = _KEPT | {"label_visibility": "visible" if labelled else "collapsed"}
+    style: dict[str, Any] = _KEPT | {"label_visibility": "visible" if labelled else "collapsed"}
     config = st.selectbox(
         "Configuration", list(CONFIGURATIONS), key=f"{key}-config", width=230, **style,
         format_func=lambda name: name if labelled else f"Configuration: {name}",

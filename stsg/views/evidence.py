@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -47,6 +48,8 @@ def stages(answer: Answer, scene: Scene | None) -> list[Stage]:
     evidence = answer.evidence
     steps = [step for step in evidence.steps if step.role != "result"]
     found = [Stage(step.text, _counted(step.objects), _marks(step, answer.convention), step.frames) for step in steps]
+    # Picking a single object and then using it as a reference are two steps that look the same.
+    found = [stage for stage, _ in groupby(found)]
     # The answer keeps the sector or range of the last step that had one, unless its objects are a failed reference.
     spatial = [stage.marks for stage in found if stage.marks.anchor and answer.answer is not None]
     final = replace(spatial[-1] if spatial else Marks(), lit=evidence.objects, dim=bool(evidence.objects or found))
@@ -78,9 +81,10 @@ def fitted_view(
 
 
 def _marks(step: Step, convention: str) -> Marks:
-    wedges_deg = _WEDGES_DEG if convention_named(convention).signed_bearings else _UNSIGNED_WEDGES_DEG
+    meaning = convention_named(convention)
+    wedges_deg = _WEDGES_DEG if meaning.signed_bearings else _UNSIGNED_WEDGES_DEG
     wedges = [wedge for sector in step.sectors for wedge in wedges_deg.get(sector, ())]
-    return Marks(step.objects, step.anchor, wedges, step.radius_m, dim=True)
+    return Marks(step.objects, step.anchor, wedges, step.radius_m, ego_at_lidar=meaning.lidar_frame, dim=True)
 
 
 def _mentioned(records: list[str], scene: Scene | None) -> list[str]:

@@ -38,6 +38,7 @@ class Marks:
     # Bearings from and to, counterclockwise from the ego's heading, drawn from the anchor.
     wedges_deg: Sequence[tuple[float, float]] = ()
     radius_m: float | None = None
+    ego_at_lidar: bool = False
     dim: bool = False
     # Objects of the scene drawn underneath, by its labels, with what went wrong: "missed".
     mistakes: Mapping[str, str] = field(default_factory=dict)
@@ -96,6 +97,8 @@ class FrameView:
         names = guide_rows(complex(self._ego), zoom) + tag_rows(tags, complex(self._ego), zoom)
         anchor = self.position(marks.anchor)
         if anchor is not None:
+            if marks.anchor == EGO and marks.ego_at_lidar:
+                anchor = anchor + 1j * as_complex(self.scene.lidar_translation_ego_m[self.frame])
             reach_m = marks.radius_m or 90
             wedges = [np.append(0, _arc(reach_m, *wedge_deg)) for wedge_deg in marks.wedges_deg]
             shapes = wedges or ([_arc(reach_m)] if marks.radius_m else [])

@@ -6,6 +6,7 @@ The address holds the question and the ids of any models' answers, so a link sho
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -55,8 +56,8 @@ class LiveQuestion:
         pool, futures = ThreadPoolExecutor(len(names)), {}
         for name in names:
             try:
-                keywords = self.options | {"config": config, "backend": name, "api_key": backends.key_for(name)}
-                futures[name] = pool.submit(ask, self.text, self.scene, self.frame, visitor=visitor(), **keywords)
+                call = partial(ask, config=config, backend=name, api_key=backends.key_for(name), visitor=visitor())
+                futures[name] = pool.submit(call, self.text, self.scene, self.frame, **self.options)
             except InputError as error:
                 futures[name] = Future()
                 futures[name].set_exception(error)

@@ -134,9 +134,11 @@ def _legend(scene: Scene, frame: int, under: Scene | None) -> str:
     counts = Counter(scene.entity_classes[entity] for entity in scene.state_entity[scene.states_in(frame)])
     items = [
         f'<span><i class="swatch" style="background:{css(class_color(name))}"></i>{escape(name)} ×{counts[name]}</span>'
-        for name in sorted(set(scene.entity_classes))
+        for name in sorted(counts)
     ]
     key = "White is the ego. Hollow is parked or without rider. An arrow grows with speed; a trail is the last 3 s."
+    if scene.simulated:
+        key = f"A simulated scene. {key}"
     if under is not None:
         key += " Grey outlines are the ground truth."
     return f'<div class="legend">{"".join(items)}</div>{tag("p", "muted small", key)}'

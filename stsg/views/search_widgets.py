@@ -78,9 +78,9 @@ def pick_match(matches: Matches) -> int:
 def show_match(matches: Matches, index: int, source: str) -> None:
     match = matches[index]
     scene = library.open_scene(match.scene, source)
-    st.html(tag("p", "title", f"{match.scene}, frames {match.first_frame} to {match.last_frame}"))
-    frame = scene_widgets.pick_frame(scene, default=match.first_frame)
-    holds = match.first_frame <= frame <= match.last_frame
-    answer_widgets.evidence_view(scene, frame, Marks(match.entities, dim=holds))
+    first, last = match.first_frame, match.last_frame
+    st.html(tag("p", "title", f"{match.scene}, " + (f"frames {first} to {last}" if first < last else f"frame {first}")))
+    frame = scene_widgets.pick_frame(scene, default=first)
+    answer_widgets.evidence_view(scene, frame, Marks(match.entities, dim=first <= frame <= last))
     if st.button("Open in Scenes", icon=":material/traffic:"):
         address.open_page("scenes", **st.session_state.last_view, object=next(iter(match.entities), None))

@@ -21,7 +21,7 @@ def test_search_jump_to_a_match_and_export(app, page):
 
     click_row(page, "matches", len(matches) - 1)
     last = matches[-1]
-    expect(page.get_by_text(f"{last.scene}, frames {last.first_frame} to {last.last_frame}")).to_be_visible()
+    expect(page.locator(".title").last).to_contain_text(last.scene)
     expect(page.get_by_text(f"Lit at frame {last.first_frame}: {last.entities[0]}")).to_be_visible()
     assert shows_colour(page, LIT)
 

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -81,9 +82,9 @@ def test_marks_light_their_objects_and_dim_the_rest():
 @pytest.mark.parametrize("convention", ["geometric", "nuscenes-qa"])
 def test_a_drawn_sector_holds_the_objects_that_the_answer_counts(convention):
     scene = demo_scene("demo-junction")
-    for sector in SECTORS:
-        answer = stsg.ask(f"How many cars are to the {sector} of the bus?", scene, 16, convention=convention)
-        rows = drawn(scene, 16, evidence.stages(answer, scene)[-1].marks)
+    for sector, reference, frame in product(SECTORS, ("the bus", "me"), (5, 16)):
+        answer = stsg.ask(f"How many cars are to the {sector} of {reference}?", scene, frame, convention=convention)
+        rows = drawn(scene, frame, evidence.stages(answer, scene)[-1].marks)
         wedges = shapely.union_all([shapely.Polygon(row["p"]) for row in rows["ground"] if row["c"][3] == 38])
         cars = [row for row in rows["boxes"] if row["tip"].startswith("car")]
         inside = {row["tip"].split(":")[0] for row in cars if shapely.contains_xy(wedges, *centre(row))}
