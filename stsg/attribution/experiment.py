@@ -21,6 +21,8 @@ from stsg.scene.geometry import Array
 if TYPE_CHECKING:
     from stsg.attribution.llm.methods import LlmMethods
 
+_FEW_LESSONS = 10
+
 
 def run_experiment(study: Study, k: int, llm: "LlmMethods | None" = None) -> tuple[Report, Replays]:
     task, simulator, explained, seed = study.task, study.simulator, study.explained, study.seed
@@ -30,6 +32,8 @@ def run_experiment(study: Study, k: int, llm: "LlmMethods | None" = None) -> tup
         return report, []
     if len(explained) < study.wanted:
         report.notes.append(f"Only {len(explained)} of {study.searched:,} episodes were critical.")
+    if (lessons := len(study.history.critical())) < min(_FEW_LESSONS, task.episodes):
+        report.notes.append(f"Only {lessons} other critical episodes turned up to learn from. Raise --learning-calls.")
     explanation = _explain(study, k, llm)
     explanation.write_to(report, explained, [str(number) for number in range(1, len(explained) + 1)])
     report.graph_score = graph_score(task.name, report.plan)

@@ -1,5 +1,7 @@
 """The episodes of one environment and seed: some to explain, and others, drawn apart from them, to learn from."""
 
+import math
+import sys
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
@@ -18,6 +20,8 @@ Progress = Callable[[float, str], None]
 _PATIENCE = 500
 _MAX_BATCH = 8_192
 _MAX_OTHERS = 2_000
+# The part of the learning budget that may go into the episodes that factors are tested on.
+_HISTORY_SHARE = 1 / 3
 
 
 class Study:
@@ -52,8 +56,8 @@ class Study:
 
     @cached_property
     def history(self) -> Sample:
-        before = self.simulator.calls
-        history = self._search(self._history_stream, self.task.episodes, "Simulating other episodes")
+        before, limit = self.simulator.calls, math.ceil(self.budget * _HISTORY_SHARE)
+        history = self._search(self._history_stream, self.task.episodes, "Simulating other episodes", limit)
         self.learning_calls = self._history_calls = self.simulator.calls - before
         return history
 
@@ -72,20 +76,20 @@ class Study:
         lesson = self.history.critical()
         probes = PROBES * len(self.task.blamable)
         calls_for_each_scenario = 1 + probes * len(lesson) / self._history_calls
-        yield lesson
+        yield lesson.first(max(1, (end - self.simulator.calls) // probes))
         while (count := int((end - self.simulator.calls) / calls_for_each_scenario)) > 0:
             self.progress(1 - (end - self.simulator.calls) / self.budget, "Learning from other episodes")
             lesson = self.simulator.explore(self._history_stream, min(count, _MAX_BATCH)).critical()
             if lesson := lesson.first(max(0, end - self.simulator.calls) // probes):
                 yield lesson
 
-    def _search(self, random: np.random.Generator, wanted: int, step: str) -> Sample:
+    def _search(self, random: np.random.Generator, wanted: int, step: str, limit: int = sys.maxsize) -> Sample:
         """At least `wanted` critical episodes if they can be found, with some of the others."""
         parts: list[Sample] = []
         tried = found = 0
-        while found < wanted and tried < _PATIENCE * wanted * (1 if found else 0.1):
+        while found < wanted and tried < min(limit, _PATIENCE * wanted * (1 if found else 0.1)):
             self.progress(found / wanted, step)
-            count = min(_MAX_BATCH, max(wanted - found, (wanted - found) * tried // (found + 1) // 2))
+            count = min(_MAX_BATCH, limit - tried, max(wanted - found, (wanted - found) * tried // (found + 1) // 2))
             sample = self.simulator.explore(random, count)
             others_kept = sum(map(len, parts)) - found
             critical = sample.episodes.critical

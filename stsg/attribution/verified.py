@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stsg.attribution.controls import DRAWS_FOR_EACH_CANDIDATE, Blame
+from stsg.attribution.controls import DRAWS_FOR_EACH_CANDIDATE, Blame, candidates
 from stsg.attribution.interventions import Draws, Stream, Trial, choice_mask, intervene, moved, try_units
 from stsg.attribution.simulator import Sample, Simulator
 from stsg.scene.geometry import Array
@@ -77,7 +77,7 @@ class _Race:
 
 def verify(simulator: Simulator, sample: Sample, k: int, seed: int) -> Verified:
     """Uses nothing that was learned, so its simulator calls are its whole cost."""
-    race, singles = _Race(simulator, sample, seed), [(index,) for index in simulator.task.blamable]
+    race, singles = _Race(simulator, sample, seed), candidates(simulator.task, 1)
     race.heat([singles] * len(sample), _FIRST_DRAWS)
     partners = [[choice[0] for choice in own] for own in race.leaders(max(_PARTNERS + 1, k))]
     for size in range(2, min(k, len(singles)) + 1):

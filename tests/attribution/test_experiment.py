@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import stsg
+from storage import attributions
 from stsg.attribution import records
 from stsg.attribution.environments import open_environment
 from stsg.attribution.execution import untraced
@@ -124,10 +126,15 @@ def test_a_walkers_draw_is_one_step_of_size_or_kind():
 
 @pytest.mark.parametrize(
     ("name", "options"),
-    [("coop-navi", []), ("acas-xu", []), ("cut-in", []), ("bipedal-walker", ["--episodes", 1, "--k", 1])],
+    [
+        ("coop-navi", []),
+        ("acas-xu", []),
+        ("cut-in", []),
+        ("bipedal-walker", ["--episodes", 1, "--k", 1, "--learning-calls", 100]),
+    ],
 )
 def test_each_environment_runs_out_of_the_box(name, options):
-    result = run(name, "--episodes", 5, "--learning-calls", 100, *options, "--json")
+    result = run(name, "--episodes", 5, "--learning-calls", 1_500, *options, "--json")
     report = json.loads(result.stdout)
     assert list(report["methods"]) == ["nesy-csa", "verified", "random", "fixed", "oracle"]
     assert {"ctr", "ctr_per_draw", "rir", "simulator_calls"} <= set(report["methods"]["oracle"])
@@ -169,6 +176,22 @@ def test_a_task_with_nothing_to_find_says_so(toy, status):
     assert result.exit_code == 0
     assert ("No critical episodes" if toy == "NeverFails" else "No factor separates") in result.stdout
     assert records.load(1)[0].status == status
+
+
+@pytest.mark.parametrize("budget", [1, 60, 600])
+def test_a_small_learning_budget_is_kept(budget):
+    report = stsg.attribute(toys.Planted(), episodes=3, learning_calls=budget)
+    assert report.methods["nesy-csa"].learning_calls <= budget + 10
+    assert ("--learning-calls" in " ".join(report.notes)) == (budget < 600)
+
+
+def test_a_report_in_the_first_format_opens_whole():
+    stored = Path(__file__).with_name("report-v1.json").read_text()
+    with open_log() as connection:
+        attributions.add(connection, "planted", "{}", stored)
+    report, replays = records.load(1)
+    report.id = None
+    assert json.loads(msgspec.json.encode({"report": report, "replays": replays})) == json.loads(stored)
 
 
 def test_a_simulator_may_give_only_outcomes():

@@ -25,7 +25,7 @@ def replay_pixels(page):
 
 
 def test_a_past_attribution_reopens_with_every_part(app, page, shared_log):
-    report = stsg.attribute("coop-navi", k=1, episodes=4, learning_calls=100)
+    report = stsg.attribute("coop-navi", k=1, episodes=4, learning_calls=3_000)
     nothing = stsg.attribute(NeverFails(), episodes=1)
     page.goto(app.link("attribution", id=report.id, episode=2))
     episode = report.episodes[1]
@@ -73,7 +73,7 @@ def test_the_host_attributes_an_uploaded_log_and_deletes_it(app, page, shared_lo
 def test_a_visitor_only_reads_and_text_stays_text(home, page):
     environment = Planted()
     environment.task = replace(Planted.task, description=MARKUP, failure=MARKUP)
-    report = stsg.attribute(environment, episodes=2, learning_calls=100)
+    report = stsg.attribute(environment, episodes=2)
     report.plan[0].objective = report.factors[0].name = report.episodes[0].conclusion = MARKUP
     records.save(report, records.load(report.id)[1])
     with serve(home, "--public") as public:

@@ -28,8 +28,8 @@ _COMPLAINTS_SENT = 8
 class Consultant:
     """Safe to share between threads."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(self, model: Model, before_each_request: Callable[[], None]) -> None:
+        self.model, self.before_each_request = model, before_each_request
         self.calls: list[ModelCall] = []
         self.takes_images = True
         # Why each request that came to nothing did.
@@ -72,6 +72,7 @@ class Consultant:
             pool.shutdown(cancel_futures=True)
 
     def _complete(self, request: Request) -> tuple[ModelCall, str | None]:
+        self.before_each_request()
         plain = msgspec.structs.replace(request, image_png=None)
         with_image = bool(request.image_png) and self.takes_images
         call, problem = self.model.complete(request if with_image else plain)

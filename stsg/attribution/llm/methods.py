@@ -22,12 +22,15 @@ from stsg.llm.model import Model
 
 class LlmMethods:
     def __init__(self, model: Model, k: int, comparisons: Sequence[str], progress: Progress) -> None:
-        self.consultant, self.k, self.comparisons, self.progress = Consultant(model), k, comparisons, progress
+        self.k, self.comparisons = k, comparisons
+        self._share_done, self._stage = 0.0, "factors and plan"
+        self.consultant: Consultant = Consultant(
+            model, lambda: progress(self._share_done, f"Request {len(self.consultant.calls) + 1:,}: {self._stage}")
+        )
 
     def explain(self, vocabulary: Vocabulary, history: Sample, explained: Sample, scenery: Scenery) -> Explanation:
         consultant, notes = self.consultant, []
         stages = Stages(consultant, vocabulary, explained, scenery, self.k)
-        self.progress(0, "Asking for factors and a plan")
         if not (candidates := stages.propose()):
             notes.append(f"The model proposed no valid factor, so they were enumerated. {consultant.problems[-1]}")
             candidates = enumerated(vocabulary)
@@ -54,7 +57,7 @@ class LlmMethods:
         shared |= dict.fromkeys(("no-filter", "no-graph", "graph-per-episode"), proposing)
         names = [NESY, *self.comparisons]
         for done, name in enumerate(names):
-            self.progress(done / len(names), f"Asking the model: {name}")
+            self._share_done, self._stage = done / len(names), name
             first_call, first_problem = len(consultant.calls), len(consultant.problems)
             if name == NESY:
                 explanation.results = methods.run(methods.plan, methods.factors)

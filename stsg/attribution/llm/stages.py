@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -63,10 +64,9 @@ class Stages:
 
     def plan(self, factors: list[Factor], exemplar: int) -> list[Subtask] | None:
         def subtasks(reply: prompts.Plan) -> list[Subtask]:
-            fields = (msgspec.structs.asdict(planned) for planned in reply.subtasks)
-            return [
-                Subtask(**one | {"expression": (one["kind"] == "formal" and one["expression"]) or ""}) for one in fields
-            ]
+            for planned in reply.subtasks:
+                planned.expression = (planned.kind == "formal" and planned.expression) or ""
+            return msgspec.convert(reply.subtasks, list[Subtask], from_attributes=True)
 
         request = self.request(PLANNING, prompts.plan(self.vocabulary, factors, self.episode_text(exemplar)))
         reply, valid = self.consultant.ask(
@@ -120,7 +120,7 @@ class Stages:
         request = self.request(
             "conclusion", f"{evidence}\n{prompts.conclude(self.k, step_by_step=step_by_step)}", episode
         )
-        shape = prompts.Reasoning if step_by_step else prompts.Conclusion
+        shape: Any = prompts.Reasoning if step_by_step else prompts.Conclusion
         reply, _ = self.consultant.ask(request, shape, check, self.blamable)
         if reply is None:
             return NO_CONCLUSION
