@@ -105,14 +105,20 @@ class Executor:
         window = Window(max(self.frame_of(span.first), 0), min(self.frame_of(span.last), last_frame))
         if window.first > window.last:
             raise Halt("not in the data", f"The scene has no frame {words(span)}: it runs from 0 to {last_frame}.")
+        allowed = np.ones(last_frame + 1, dtype=bool)
+        allowed[list(self.view.scene.uncovered_frames)] = False
+        if not allowed[window.first : window.last + 1].all():
+            # A frame that a detector was not run on is not an empty street.
+            window = window._replace(allowed=allowed)
+            if not allowed[window.first : window.last + 1].any():
+                raise Halt("not in the data", f"{self.view.scene.source} has no boxes {words(span)}.")
         if span.only_while is None:
             return window
-        allowed = np.zeros(last_frame + 1, dtype=bool)
         self.depth += 1
         with self.within(window):
             holds = self.values(span.only_while, self.view.ego_rows(window.first, window.last))
         self.depth -= 1
-        allowed[window.first : window.last + 1] = holds == TRUE
+        allowed[window.first : window.last + 1] &= holds == TRUE
         return window._replace(allowed=allowed)
 
     def _in_window(self, rows: Array) -> Array:

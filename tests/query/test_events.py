@@ -1,5 +1,7 @@
 """Each event on a scene made to hold it, and on one that only looks as if it did."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -108,3 +110,16 @@ def test_map_areas_have_holes_and_need_a_map():
     assert answer("Which pedestrians are on the road?", scene) == "pedestrian 2, pedestrian 3"
     assert answer("Which pedestrians are on a crossing?", scene) == "pedestrian 1, pedestrian 2"
     assert answer("Is anyone on the road?", street(*people)) == "not in the data"
+
+
+def test_a_frame_without_boxes_is_not_an_empty_street():
+    scene = replace(street(("car", "parked", lambda t: None if t == 1 else (9, 0, 0)), frames=5), uncovered_frames=(2,))
+    assert answer("How many cars are there?", scene, 2) == "not in the data"
+    assert answer("How many cars are there in the next frame?", scene, 1) == "not in the data"
+    assert answer("Is there always a car?", scene) == "yes"
+
+
+def test_a_past_tense_without_a_time_is_answered_only_if_the_time_does_not_matter():
+    scene = street(("bus", "moving", lambda t: (9, 0, 0) if t >= 1 else None), frames=5)
+    assert [answer("Did a bus appear?", scene, frame) for frame in (0, 3)] == ["ambiguous", "yes"]
+    assert answer("Did a truck appear?", scene) == "no"

@@ -196,6 +196,10 @@ def choice(*options: tuple[str, Claim]) -> Claim:
 
 
 def yes_or_which(c: Context, said: Claim) -> Question:
+    is_habit = "do" in c.kinds and not c.kinds.isdisjoint(("appear", "MOVE", "get", "go"))
+    if c.scope.is_unstated and (is_habit or c.scope.tense == "past" or {"have", "MOVE"} <= c.kinds):
+        # "Did the truck move?", with no word of when: now, or at any time?
+        c.scope.how_often = c.either(None, "ever")
     if not said.options:
         return said.under
     return lambda scope: p.Choose(tuple(p.Option(answer, option.under(scope)) for answer, option in said.options))

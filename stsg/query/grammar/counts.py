@@ -29,6 +29,8 @@ def _count(c: Context, subject: Phrase, predicate: Predicate | None = None) -> Q
     # "How many cars appear in the scene?": now, or in all of it? Three such cues leave no doubt.
     whole = says == 3 or (c.scope.total and "appear" in c.kinds) or (says == 2 and c.either(False, True))
 
+    whole = whole or (c.scope.is_unstated and c.scope.tense == "past" and c.either(False, True))
+
     def under(scope: Scope) -> p.Number:
         if scope.at_once:
             raise unreadable("Say which frame, or ask for the most, the fewest or the average.")

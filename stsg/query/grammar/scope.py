@@ -45,6 +45,10 @@ class Scope(Struct):
     unit: p.Unit | None = None
     asks_about_time: bool = False
 
+    @property
+    def is_unstated(self) -> bool:
+        return not (self.moment or self.span or self.how_often or self.now or self.asks_about_time or self.at_once)
+
     def frames(self, *, whole_by_default: bool = False) -> p.Span | None:
         """The frames asked about; None for just one."""
         if self.span is not None:
