@@ -61,7 +61,9 @@ def _fragment(c: Context, subject: Phrase, predicate: Predicate | None) -> Claim
 
 alias("exists", "be|have there be?", "there be|'s", "do there be", "there do be", "[ego_sees]", "see", "be there still")
 rule("clause", "can <np> be appear|visible <place>?")(lambda c, subject, place: _there_is(c, subject, place))
-rule("clause", "<nominal> any")(lambda c, subject: claim(c, replace(subject, determiner="any"), existential=True))
+rule("clause", "<nominal> any", "list? <nominal> be there any")(
+    lambda c, subject: claim(c, replace(subject, determiner="any"), existential=True)
+)
 rule("clause", "<nominal> both <predicate>")(lambda c, subject, said: claim(c, subject, said))
 alias("exists", "do have|list", "get|have", "have ego get")
 
@@ -98,12 +100,13 @@ def _only(c: Context, kinds: Phrase, place: Predicate | None) -> Claim:
     return claim(c, everything, Predicate(p.Not(p.OtherThan(kinds.select()))))
 
 
-@rule("clause", "[exists] a|any <noun> <place> =and|or another ones? <place>", cost=0.4)
+@rule("clause", "[exists] a|any <noun> <place> =and|or [another_one] <place>", cost=0.4)
 def _one_here_one_there(c: Context, subject: Phrase, first: Predicate, joint: Token, second: Predicate) -> Claim:
     parts = [claim(c, modified(c, subject, [place]), existential=True) for place in (first, second)]
     return joined(p.And if joint.kind == "and" else p.Or, *parts)
 
 
+alias("another_one", "another ones?", "ones")
 alias("space", "the? road|side", "it", "the way")
 
 

@@ -69,15 +69,10 @@ def _more_this_than_that(c: Context, word: Token, phrase: Phrase, first: Predica
     return _counts(modified(c, phrase, [first]), word.value, modified(c, phrase, [second]))
 
 
-@rule("clause", "[exists]? MORE <noun> than <adjective> ones?", cost=-0.1)
+@rule("clause", "[exists]? MORE <noun> than <adjective>", cost=-0.1)
 def _more_than_other_ones(c: Context, word: Token, first: Phrase, adjective: Predicate) -> Claim:
     plain = replace(first, nouns=(first.nouns[0]._replace(where=()),))
     return _counts(first, word.value, described(c, adjective, plain))
-
-
-rule("clause", "do? the? <noun> outnumber the? <adjective> ones")(
-    lambda c, first, adjective: _more_than_other_ones(c, Token("MORE", ">", "more"), first, adjective)
-)
 
 
 @rule("clause", "[exists]? MORE <adjective> than <noun> <modifiers>?")
@@ -113,7 +108,7 @@ alias("more_word", "MORE")
 rule(
     "clause",
     "[exists]? MORE <noun> or [more_word]? <nominal>",
-    "of? [which] [exists]? be? MORE of|common? <noun> or <nominal>",
+    "of? [which] [status_word]? [exists]? be? MORE of|common? <noun> or <nominal>",
     cost=-0.2,
 )(lambda c, word, first, second: _more_of_which(word.value, first, second))
 
@@ -175,6 +170,12 @@ def _which_is_more(c: Context, word: Token, origin: Phrase | None, first: Phrase
 rule("clause", "be? <np> or <np> [travels]? COMPARATIVE <origin>?", cost=-0.5)(
     lambda c, first, second, word, origin: _which_is_more(c, word, origin, first, second)
 )
+
+
+@rule("clause", "[which] [person]? <verb_phrase> the <nominal> or <np>", cost=0.1)
+def _which_of_two(c: Context, predicate: Predicate, first: Phrase, second: Phrase) -> Claim:
+    return choice(*[(one.text, claim(c, replace(one, determiner="the"), predicate)) for one in (first, second)])
+
 
 # A number against a limit, another number, or its own past
 

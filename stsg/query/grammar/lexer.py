@@ -149,16 +149,24 @@ def _refusal(tokens: list[Token], lexicon: Lexicon) -> Halt:
     return Halt("not understood", f"“{first['VAGUE'].text}” has no exact meaning. {first['VAGUE'].value}")
 
 
+def _is_afterthought(tokens: list[Token]) -> bool:
+    if tokens[-1].kind == "tag":
+        return tokens[-2].kind == ","
+    return tokens[-1].kind in ("pad", "lead", ",") and tokens[-1].text != "if"
+
+
 def _unpadded(tokens: list[Token]) -> list[Token]:
     kept: list[Token] = []
-    while len(tokens) > 1 and tokens[-1].kind in ("pad", "lead", ",") and tokens[-1].text != "if":
+    while len(tokens) > 1 and _is_afterthought(tokens):
         tokens = tokens[:-1]
     for token, following in zip(tokens, [*tokens[1:], Token("", None, "")], strict=True):
         if token.kind == "lead" and kept and not (kept[-1].kind in ("or", "list") and token.text in ("if", "whether")):
             kept.append(token)  # No rule takes it, so the question abstains.
         elif token.kind == ",":
-            # A comma is a word only in a list of classes, and before a tag question.
-            if (kept and kept[-1].kind in _NOUN_KINDS and following.kind in _NOUN_KINDS) or following.text == "right":
+            # A comma is a word only in a list of statuses or classes, and before a tag question.
+            if kept and {kept[-1].kind, following.kind} <= set(_ADJECTIVES) and any(t.kind == "or" for t in tokens):
+                kept.append(Token("or", None, "or"))
+            elif (kept and kept[-1].kind in _NOUN_KINDS and following.kind in _NOUN_KINDS) or following.text == "right":
                 kept.append(token)
         elif token.kind in ("roughly", "exactly"):
             if following.kind in ("NUM", "a", "as"):
@@ -190,6 +198,8 @@ def _merged(tokens: list[Token]) -> list[Token]:
             merged += [Token("which", None, "which"), Token("be", None, "are")]
         elif token.text == "separate" and last.kind == "UNIT":
             merged.append(Token("separate", None, token.text))
+        elif token.kind in ("DIR", "BEHIND") and last.text == "one":
+            merged[-1:] = [Token("ones", None, "one"), token]
         elif token.text == "one" and last.kind in ("SUPERLATIVE", "COMPARATIVE", "STATUS", "MOVE", "another"):
             merged.append(Token("ones", None, "one"))
         else:

@@ -123,6 +123,7 @@ def _check_kind(trait: Token, kind: Phrase) -> None:
     "in|to? what|which TRAIT be|do <np> be|have? in? <origin>?",
     "in? what|which TRAIT <np> be|have in? <origin>?",
     "what|which TRAIT have <np> <origin>?",
+    "in? what|which TRAIT seeing <np> in? <origin>?",
     "what|which TRAIT do <np> belong <origin>?",
     "[what_is]? the? [object_word] TRAIT of <np> <origin>?",
 )

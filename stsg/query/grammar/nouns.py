@@ -19,6 +19,7 @@ ANYTHING = Phrase((Noun(()),), text="object")
 
 @rule("noun", "CLASS|CLASSES")
 def _noun(c: Context, word: Token) -> Phrase:
+    c.latest_classes = word.value.classes
     return Phrase((word.value,), word.kind == "CLASSES", text=word.text, literal_statuses=c.literal_statuses)
 
 
@@ -42,8 +43,16 @@ rule("noun", "CLASS|CLASSES RIDER", cost=-0.01)(
     lambda c, word, rider: replace(described(c, Predicate(rider.value), _noun(c, word)), text=word.text)
 )
 rule("noun", "CLASS CLASS|CLASSES", cost=0.6)(lambda c, word, generic: _instances(c, word, generic))
+rule("noun", "<adjective> =ones", cost=0.1)(lambda c, adjective, word: _ones(c, adjective, word))
 alias("noun", "visible|appear|individual <noun>", cost=0.1)
 alias("head", "<noun>")
+
+
+def _ones(c: Context, adjective: Predicate, word: Token) -> Phrase:
+    if c.latest_classes is None:
+        raise unreadable(f"Say which class “{word.text}” stands for.")
+    kind = "CLASS" if word.text == "one" else "CLASSES"
+    return described(c, adjective, _noun(c, Token(kind, Noun(c.latest_classes), word.text)))
 
 
 def _instances(c: Context, word: Token, generic: Token) -> Phrase:
@@ -195,7 +204,7 @@ alias("np", "<nominal>", cost=0.05)
 rule("np", "another <nominal>")(lambda c, phrase: _determined(c, "any", _other(c, phrase)))
 rule("np", "=ego")(lambda c, word: replace(EGO_PHRASE, text=word.text.removeprefix("the ")))
 rule("np", "the? SUPERLATIVE ones <origin>?", cost=0.2)(
-    lambda c, word, to: replace(c.introduced or ANYTHING, ranking=ranking(word, to))
+    lambda c, word, to: replace(c.introduced or Phrase((Noun(c.latest_classes or ()),)), ranking=ranking(word, to))
 )
 rule("np", "it|they")(lambda c: c.it())
 rule("determiner", "a|any|either", "any of the?", "either a|any")(lambda c: "any")

@@ -33,8 +33,10 @@ rule("bearing", "away? =to|toward|on|at|in|from? the? DIR|BEHIND [sector]?")(
         word, None, preposition is None or preposition.kind in ("to", "toward", "from")
     )
 )
-rule("bearing", "away? =to|toward|on|at|in <owner> DIR|BEHIND [sector]?")(
-    lambda c, preposition, owner, word: Bearing(word, owner, preposition.kind in ("to", "toward"))
+rule("bearing", "away? =to|toward|on|at|in? <owner> DIR|BEHIND [sector]?")(
+    lambda c, preposition, owner, word: Bearing(
+        word, owner, preposition is not None and preposition.kind in ("to", "toward")
+    )
 )
 
 
@@ -126,7 +128,7 @@ def _within_distance(c: Context, word: Token, quantity: Token, origin: Phrase | 
 
 
 @rule("measure", "=no|not? COMPARATIVE <origin>? than QUANTITY away? <origin>?")
-def _than_quantity(
+def than_quantity(
     c: Context, negation: Token | None, word: Token, before: Phrase | None, quantity: Token, after: Phrase | None
 ) -> Predicate:
     if before and after:
@@ -154,11 +156,21 @@ def _than_then(c: Context, word: Token, origin: Phrase | None, moment: Token) ->
     return Predicate(than_then(c, ranking(word, origin).by, word.value[1], moment))
 
 
-def than_then(c: Context, number: p.Number, comparison: p.Comparison, moment: Token) -> p.Condition:
+def than_then(c: Context, number: p.Number, comparison: p.Comparison, moment: Token) -> p.Compare:
     """Both moments count from the question's frame, so the scope's own moment is used up here."""
     here, c.scope.moment = c.scope.moment or p.NOW, None
     first, second = (p.OverTime("mean", number, p.Span(when, when)) for when in (here, moment.value))
     return p.Compare(first, comparison, second)
+
+
+@rule("measure", "COMPARATIVE <origin>? or COMPARATIVE <origin>? than MOMENT")
+def _either_than_then(
+    c: Context, first: Token, before: Phrase | None, second: Token, after: Phrase | None, moment: Token
+) -> Predicate:
+    one = than_then(c, ranking(first, before or after).by, first.value[1], moment)
+    if second.value[0] != first.value[0]:
+        raise unreadable(f"“{first.text} or {second.text}” is not a choice.")
+    return either(c, Predicate(one, first.text), Predicate(replace(one, comparison=second.value[1]), second.text))
 
 
 @rule("measure", "COMPARATIVE <origin>? or COMPARATIVE <origin>? than <np>")
@@ -170,7 +182,7 @@ def _either_comparative(
 
 # Places: these attach to a noun more readily than verbs do
 
-alias("place", "<direction>", "<measure>")
+alias("place", "either? <direction>", "<measure>")
 rule("place", "=visible")(lambda c, word: Predicate(text="present" if word.text == "present" else "visible"))
 rule("place", "around", "appear")(lambda c: Predicate(text="visible"))
 rule("place", "around ego")(lambda c: Predicate(text="visible"))

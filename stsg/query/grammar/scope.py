@@ -120,7 +120,7 @@ def lift_scope(tokens: list[Token]) -> tuple[Scope, list[Token]]:
 def _place(said: dict[str, Any], scope: Scope, rest: list[Token], following: list[Token]) -> None:
     """Add a time phrase to the scope, unless it belongs to a comparison or to a relative clause."""
     before = [token.kind for token in rest]
-    while before and before[-1] in ("it", "they", "be", "do", "there", "EGO"):
+    while before and before[-1] in ("it", "they", "be", "do", "there", "ego"):
         before.pop()
     if before[-1:] in (["than"], ["relative"]) and said.keys() <= {"moment", "now"}:
         rest[len(before) - 1 :] = [Token("than", None, "than"), Token("MOMENT", said.get("moment", p.NOW), "")]
@@ -258,7 +258,7 @@ rule("time", "HOW_OFTEN")(lambda scope, word: {"how_often": word.value})
 rule("time", "throughout <recording>?")(lambda scope, _: {"how_often": "throughout"})
 _says("time", {"how_often": "throughout"}, "for the? whole scene|clip")
 _says("time", {"how_often": "ever"}, "in|at? any frame")
-_says("time", {"in_scene": True}, "in|of? the scene", "in scene", "scene")
+_says("time", {"in_scene": True}, "in|of|for? the scene", "in scene", "scene")
 _says("time", {"yes_or_no": True}, "yes_or_no")
 _says("time", {"distinct": True}, "distinct")
 _says("time", {"total": True}, "total")

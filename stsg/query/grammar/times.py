@@ -9,7 +9,7 @@ from stsg.query import program as p
 from stsg.query.grammar.claims import THIS_FRAME, Claim, choice, claim
 from stsg.query.grammar.engine import Token, alias, rule
 from stsg.query.grammar.meanings import Context, Phrase, Predicate, Quantity
-from stsg.query.grammar.nouns import extreme_of
+from stsg.query.grammar.nouns import extreme_of, modified
 from stsg.query.grammar.quantities import measured
 from stsg.query.grammar.scope import Scope, unreadable
 
@@ -82,7 +82,7 @@ alias(
     "question",
     "<ordered_clause> when?",
     "<ordered_clause> in|at? which|what? frame",
-    "the? frame <frame_where>",
+    "frame <frame_where>",
     cost=0.1,
 )
 rule(
@@ -165,6 +165,21 @@ rule("question", "[what_is]? [frames_counted] be? there? [in_which]? <claim> in|
 rule("question", "[what_is]? [frames_counted] that? with|list <np>", "frame with <np> many|count?")(
     lambda c, subject: _timed("frame count", claim(c, subject, existential=True))
 )
+
+
+@rule("question", "how_long be the <head> <direction>", cost=-0.2)
+def _length_or_duration(c: Context, head: Phrase, direction: Predicate) -> Quantity:
+    """ "How long is the bus behind me?" """
+    subject, scope = replace(head, determiner="the"), c.scope
+    if (
+        scope.unit in ("s", "min")
+        or scope.in_scene
+        or scope.span
+        or scope.total
+        or (not scope.unit and c.either(False, True))
+    ):
+        return _timed("duration", claim(c, subject, direction))
+    return measured(c, "length", modified(c, subject, [direction]))
 
 
 def _for_seconds(c: Context, unit: Token, said: Claim) -> Quantity:

@@ -4,7 +4,7 @@ from stsg.query import program as p
 from stsg.query.grammar.engine import Token, alias, rule
 from stsg.query.grammar.meanings import Context, Phrase, Predicate
 from stsg.query.grammar.nouns import closing, ranking
-from stsg.query.grammar.predicates import as_place, both, either, negation
+from stsg.query.grammar.predicates import as_place, both, either, negation, than_quantity
 from stsg.query.grammar.scope import unreadable
 from stsg.query.grammar.vocabulary import MOVING, RIDDEN, UNRIDDEN
 
@@ -67,6 +67,14 @@ def _closer_or_farther(c: Context, first: Token, before: Phrase | None, word: To
     return _closing_or_not(
         c, shortened, Token("CLOSING", 1 if word.value[1] == "<" else -1, word.text), before or after
     )
+
+
+@rule("verb", "CLOSING <origin>? than QUANTITY away? <origin>?")
+def _gets_closer_than(
+    c: Context, word: Token, before: Phrase | None, quantity: Token, after: Phrase | None
+) -> Predicate:
+    comparative = Token("COMPARATIVE", ("distance", "<" if word.value > 0 else ">"), word.text)
+    return than_quantity(c, None, comparative, before, quantity, after)
 
 
 # Events

@@ -77,8 +77,9 @@ EVENTS: list[tuple[p.EventName, str, str]] = [
      "{make,makes,made,take,takes,took,execute,executes,perform,performs,do} a right {,turn}",
      "turning {,to the} right, making a right turn"),
     ("cuts in", "{cut,cuts} in", "cutting in"),
-    ("oncoming", "", "oncoming, {coming,going,driving,moving,travelling,traveling,heading} "
-     "{the other way,the opposite way,in the opposite direction}"),
+    ("oncoming", "", "oncoming, "
+     "{coming,going,driving,moving,travelling,traveling,heading} {the other way,the opposite way,"
+     "in the opposite direction}"),
     ("same heading", "", "{going,driving,moving,travelling,traveling,heading} {the same way,in the same direction}"),
     ("appears", "{enter,enters,entered} {the view,view}, {come,comes,came} into {view,sight}", "coming into view"),
     ("disappears", "disappear, disappears, disappeared, vanish, vanishes, {leave,leaves} the view, "
@@ -103,10 +104,11 @@ WORDS: list[tuple[str, Any, str]] = [
      "one more {thing,question}, by the way, btw, good {morning,afternoon}, pardon me, figure out, work out, assess, "
      "establish, check, confirm, verify, determine, find out, whether {,or not}, if, so, well, right so, question, "
      "q, is it {true,the case} that, would you mind telling me, may i {ask,know}, excuse me, sorry, "
-     "quick {question,one,q}"),
+     "i am new {here,to this}, looking, quick {question,one,q}"),
     ("pad", None, "please, pls, plz, kindly, thanks, thank you, thx, ty, cheers, hey {,there}, hi {,there}, "
      "hello {,there}, ok, okay, um, uh, hmm, yo, actually, by any chance, for me, here, at all, if any, or not, "
-     "inclusive, inclusively, instantaneous, magnitude, really, also, simply, even, in particular, specifically, "
+     "inclusive, inclusively, of any {kind,type,sort,class}, counting each {,one,of them} {,only} once, "
+     "instantaneous, magnitude, really, also, simply, even, in particular, specifically, "
      "{,as} seen from {here,where we are,where i am}, "
      "from {my,our,the ego 's} {point of view,perspective,viewpoint,position}, from where {we are,i am}, anywhere, "
      "somewhere, {centre,center} to {centre,center}, straight line, euclidean, ground plane, in the ground plane, "
@@ -125,6 +127,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("have", None, "have, has, had, having, contain, contains, containing, include, includes, feature, features, "
      "{have,has} got"),
     ("that", None, "that, who"),
+    ("tag", None, "{is,are,does,do} not {there,it,they}, {is,are} there not, correct"),
     ("that_are", None, "{that,which,who} {are,were}"),
     ("the", None, "the, this, these, those"),
     ("a", None, "a, an"),
@@ -133,7 +136,8 @@ WORDS: list[tuple[str, Any, str]] = [
     ("no", None, "no, none"),
     ("other", None, "other, additional"),
     ("individual", None, "individual"),
-    ("besides", None, "besides, other than, apart from, except {,for}, excluding, aside from, not counting"),
+    ("besides", None, "besides, other than, apart from, except {,for}, excluding, leaving out, ignoring, "
+     "without counting, not including, minus, aside from, not counting"),
     ("it", None, "it, itself, he, she"),
     ("they", None, "they, them"),
     ("and", None, "and, &, plus, as well as, but"),
@@ -147,24 +151,26 @@ WORDS: list[tuple[str, Any, str]] = [
     ("what", None, "what"),
     ("which", None, "which, which one, which ones"),
     ("where", None, "where, whereabouts"),
-    ("list", None, "list, name, i {need,want,would like}, identify, specify, indicate, obtain, retrieve, enumerate, "
-     "point out, locate, get me, show, shows, showing, find, state the, provide, return, output, estimate, measure, "
-     "give, {show,give,find,get} me, compute, calculate, report, search for, look for"),
+    ("list", None, "list, name, check for, i {need,want,would like}, identify, specify, indicate, obtain, retrieve, "
+     "enumerate, point out, locate, get me, show, shows, showing, find, state the, provide, return, output, "
+     "estimate, measure, give, {show,give,find,get} me, compute, calculate, report, search for, look for"),
     ("same", None, "same, identical"),
     ("seeing", "present", "{can,could} {you,we,i,u} {see,spot,detect,make out,find}, {you,we,i} can see"),
-    ("seeing", None, "do {you,we,i,u} {,happen to} {see,spot,detect,notice}, {you,we,i} see, {do,did} {we,i,you} have, "
+    ("seeing", None, "{would,will} {you,we,i} find, do {you,we,i,u} {,happen to} {see,spot,detect,notice}, "
+     "{you,we,i} see, {do,did} {we,i,you} have, {,does} the frame {contain,contains,have,has,include,show}, "
      "can be {seen,found,observed}, {can,do} you count, {have,has} {we,i} got"),
     ("see", None, "see, sees, saw, {come,came,run} across, observe, encounter, encounters, encountered, meet, spot, "
      "detect"),
     ("visible", None, "visible, present, in {view,sight}, in {my,our} {view,sight,surroundings}, "
-     "in the {surroundings,area}, with {us,me}, observable, in it, to be seen, in {the,this} {image,picture,view}, "
-     "on screen, there in view"),
+     "in the {surroundings,area}, with {us,me}, observable, in it, in them, to be seen, "
+     "in {the,this} {image,picture,view}, on screen, there in view"),
     ("appear", None, "appear, appears, appeared, {show,shows,showed} up, {turn,turns} up, seen, observed, detected, "
      "recorded, annotated, classified, marked, labelled, labeled, tracked, spotted, exist, exists, out there, "
      "{become,becomes,became} visible"),
     ("count", None, "count, counts, tally, headcount"),
-    ("many", None, "how many, what number of, number of, {num,no,nr,amount,quantity,qty,sum,#} of, qty, "
-     "{add,sum} up, num, #, count of, count up, count how many, numbers of, count the number of, how much"),
+    ("many", None, "how many, total of, headcount of, what number of, number of, "
+     "{num,no,nr,amount,quantity,qty,sum,#} of, qty, {add,sum} up, num, #, count of, count up, count how many, "
+     "numbers of, count the number of, how much"),
     ("as_many", None, "{,just,exactly} as many"),
     ("share", None, "what {percentage,percent,share} of, {percentage,percent} of"),
     ("ego", None, "me, us, i, we, myself, ourselves, you, u, {,the,my,our,your} " + _EGO_NAMES
@@ -274,7 +280,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("MEASURE", "closing speed", "closing {speed,rate,velocity}, approach speed"),
     ("MEASURE", "time to collision", "ttc, time {to,until} {collision,impact,contact}"),
     ("closest_approach", None, "{closest,nearest} approach {,distance}, distance of closest approach"),
-    ("how_far", None, "how far"),
+    ("how_far", None, "how far, how much ground"),
     ("how_long", None, "how long, how much time, how many {seconds,secs}, {for,over} how {long,many seconds}"),
     ("HOW", ("distance", "min"), "how {close,near}"),
     ("HOW", ("speed", "max"), "how {fast,quickly,quick}, at what speed"),
@@ -316,7 +322,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("commonest", None, "{,do} {we,you,i} see {,the} most {,of,often}, "
      "most {common,frequent,numerous,often,frequently}, commonest, {highest,largest} {count,number of instances}, "
      "most {instances,members}"),
-    ("MORE", ">", "more, greater"),
+    ("MORE", ">", "more, more instances, greater"),
     ("MORE", "<", "less, fewer, lower"),
     ("BOUND", ">", "above, beyond, exceeding, exceed, exceeds, exceeded, in excess of, outside {,of}, >"),
     ("BOUND", "<", "under, below, <"),
@@ -410,8 +416,8 @@ WORDS: list[tuple[str, Any, str]] = [
      "signalling, signaling, indicator, indicators, indicating, blinker, blinkers, blinking, plate, plates, license, "
      "licence, billboard, speed limit, speeding, hazards, siren, horn, honking, written"),
     ("ABSENT", "intentions or reasons", "why, intend, intends, intending, intent, intention, intentions, want, "
-     "wants, plan, plans, planning, about to, trying, waiting, thinking, destination, aware, notice, noticed, "
-     "distracted, looking, yield, yielding"),
+     "wants, plan, plans, planning, about to, trying, waiting, thinking, destination, aware, noticed, distracted, "
+     "looking {at,for}, yield, yielding"),
     ("ABSENT", "traffic rules", "legal, legally, illegal, illegally, jaywalking, jaywalk, violating, violation, "
      "allowed, right of way, double parked, law"),
     ("ABSENT", "what people look like, wear or do", "man, men, woman, women, male, female, boy, boys, girl, girls, "
