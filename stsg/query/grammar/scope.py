@@ -122,7 +122,8 @@ def _place(said: dict[str, Any], scope: Scope, rest: list[Token], following: lis
     before = [token.kind for token in rest]
     while before and before[-1] in ("it", "they", "be", "do", "there", "ego"):
         before.pop()
-    if before[-1:] in (["than"], ["relative"]) and said.keys() <= {"moment", "now"}:
+    compares = before[-1:] == ["than"] or (before[-1:] == ["relative"] and len(before) == len(rest))
+    if compares and said.keys() <= {"moment", "now"}:
         rest[len(before) - 1 :] = [Token("than", None, "than"), Token("MOMENT", said.get("moment", p.NOW), "")]
         return
     if said.get("how_often") == "ever" and following and following[0].kind == "not":
