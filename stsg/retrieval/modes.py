@@ -40,7 +40,7 @@ def retrieve(mode: str, question: str, mentions: Mentions, view: View, frame: in
         with open_index(view, None, embedder, len(vector)) as store:
             found = store.search(vector, VECTOR_TOP_K)
         return _filter_as_the_paper(found, mentions, view, frame)
-    query = ", ".join(" ".join((*noun.statuses, *noun.classes)) or "object" for noun in mentions.nouns) or "object"
+    query = ", ".join(sorted(mentions.classes)) or "object"
     vector = embedder.embed([query])[query]
     with open_index(view, frame, embedder, len(vector)) as store:
         # Every group is taken, since no cut-off on similarity is safe for a count. The order matters past the limit.
