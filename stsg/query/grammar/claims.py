@@ -49,6 +49,8 @@ def members(subject: Phrase, predicate: Predicate | None, scope: Scope) -> tuple
     own = () if condition is None else (condition,)
     if span is None:
         return subject.select(*own), None
+    if scope.now and type(condition) is p.And:
+        raise unreadable("Put what is true now with the noun, as in “the cars that are parked now”.")
     word = scope.how_often
     if word == "throughout" and (
         scope.distinct or scope.total or not (condition or predicate.text in ("visible", "present"))
@@ -99,6 +101,14 @@ def claim(c: Context, subject: Phrase, predicate: Predicate | None = None, *, ex
                 for place in places
             ],
         )
+    if subject.determiner == "bare" and subject.plural and not existential and predicate.condition is not None:
+        # "Do pedestrians always stay 6 m away?" is about all of them, or else about there always being some.
+        if c.scope.how_often == "never" or (c.scope.how_often in ("always", "throughout") and c.either(True, False)):
+            subject = replace(subject, determiner="all")
+        existential = c.scope.how_often in ("always", "throughout")
+    if subject.determiner == "any" and not existential and c.scope.how_often in ("always", "throughout"):
+        # "Is a car always ahead?": the same one, or one or another?
+        existential = c.either(False, True)
     is_choice = bool(predicate.options) and all(option.text for option in predicate.options)
     if subject.determiner == "bare" and not (subject.plural or subject.indefinite or existential or c.searching):
         # Without its article, "bus moving or stopped" still means the bus; "bus behind me" may mean any.

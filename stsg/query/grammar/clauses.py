@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from stsg.query import program as p
-from stsg.query.grammar.claims import PRESENT, Claim, claim, joined, of_frames
+from stsg.query.grammar.claims import PRESENT, Claim, choice, claim, joined, of_frames
 from stsg.query.grammar.engine import Token, alias, rule
 from stsg.query.grammar.meanings import Context, Phrase, Predicate
 from stsg.query.grammar.nouns import ANYTHING, modified, ranking
@@ -86,7 +86,10 @@ def _there_are_both(c: Context, first: Phrase, joint: Token, second: Phrase) -> 
 
 @rule("clause", "[auxiliary] both|either? <np> =and|or <np> both? <predicate>", cost=0.3)
 def _of_both(c: Context, first: Phrase, joint: Token, second: Phrase, predicate: Predicate) -> Claim:
-    return joined(p.And if joint.kind == "and" else p.Or, claim(c, first, predicate), claim(c, second, predicate))
+    parts = [claim(c, subject, predicate) for subject in (first, second)]
+    if joint.kind == "or" and first.is_single and second.is_single and "either" not in c.kinds:
+        return choice((first.text, parts[0]), (second.text, parts[1]))
+    return joined(p.And if joint.kind == "and" else p.Or, *parts)
 
 
 rule("clause", "<place> [exists] <np>", "do|be? <direction> have <np>", cost=0.2)(
@@ -106,6 +109,29 @@ def _one_here_one_there(c: Context, subject: Phrase, first: Predicate, joint: To
     return joined(p.And if joint.kind == "and" else p.Or, *parts)
 
 
+@rule("holder", "<np>")
+def _holder(c: Context, subject: Phrase) -> None:
+    if not subject.is_single:
+        raise unreadable("Ask “is there … behind the …” instead.")
+    c.introduced = subject
+
+
+@rule("clause", "do <holder> have <np>", cost=0.3)
+def _has_beside_it(c: Context, _: None, other: Phrase) -> Claim:
+    """ "Does the truck have a car behind it?" """
+    if not c.refers_back:
+        raise unreadable("Say where, as in “behind it”.")
+    return claim(c, other, existential=True)
+
+
+@rule("clause", "[exists] a|any? frame|time [in_which] <claim>")
+def _in_some_frame(c: Context, said: Claim) -> Claim:
+    return of_frames(said.in_frame, happening=True)
+
+
+rule("clause", "[exists] a|any? frame with <np>")(
+    lambda c, subject: _in_some_frame(c, claim(c, subject, existential=True))
+)
 alias("another_one", "another ones?", "ones")
 alias("space", "the? road|side", "it", "the way")
 

@@ -56,7 +56,7 @@ rule("clause", "[exists]? the|a? same|equal many <nominal> as <nominal>")(lambda
 rule(
     "clause",
     "[exists]? the|a? same|equal many <head> <place> and|as <place>",
-    "[exists]? as_many <head> <place> as <place>",
+    "[exists]? as_many <head> <place> as there? be? <place>",
     cost=-1,
 )(lambda c, phrase, a, b: _counts(modified(c, phrase, [a]), "==", modified(c, phrase, [b])))
 rule("clause", "[exists]? the|a? same|equal many <noun> and <nominal>")(lambda c, a, b: _counts(a, "==", b))

@@ -18,12 +18,13 @@ alias("counted", "the|a? many of? all? of? the?", "count all? of? the?")
     "count",
     "[counted] <nominal> <verb_phrase>?",
     "the? <head> count <place>?",
-    "of|among the <nominal> many <verb_phrase>",
+    "of|among all? the? <nominal> many <verb_phrase>",
 )
+@rule("count", "many of <np> <verb_phrase>", cost=0.2)
 @rule("count", "<nominal> many|count", "there be? many <nominal>", "many <nominal> do? the? have", cost=0.1)
 def _count(c: Context, subject: Phrase, predicate: Predicate | None = None) -> Quantity:
-    if subject.determiner == "no":
-        raise unreadable(f"“{subject.text or 'Nothing'}” cannot be counted.")
+    if subject.determiner in ("no", "number", "most"):
+        raise unreadable("That phrase already says how many.")
     seen = not c.kinds.isdisjoint(("appear", "see", "seeing")) and c.scope.tense != "present"
     says = c.scope.in_scene + c.scope.total + seen
     # "How many cars appear in the scene?": now, or in all of it? Three such cues leave no doubt.

@@ -144,7 +144,7 @@ def _holds_most(c: Context, trait: Token, word: Token, subject: Phrase) -> Quest
 
 alias("from_ego", "of|from|to|relative|around ego")
 alias("object_word", "CLASS")
-rule("question", "[what_is]? <owner> TRAIT <origin>?", "<np> be in what|which TRAIT <origin>?")(
+rule("question", "[what_is]? <owner> TRAIT <origin>?", "<np> be? in? what|which TRAIT <origin>?")(
     lambda c, subject, trait, to: _trait_of(c, trait, subject, to)
 )
 rule("question", "[what_is]? <np> TRAIT <origin>?", cost=0.3)(

@@ -192,6 +192,8 @@ class Context(Struct):
     antecedent: Phrase | None = None
     introduced: Phrase | None = None
     refers_back: bool = False
+    # "Apart from cars, …", until a noun takes it up.
+    exception: p.Condition | None = None
     # What "the parked ones" are.
     latest_classes: tuple[str, ...] | None = None
     # A sentence with two fair readings is built once for each.

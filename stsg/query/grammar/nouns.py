@@ -20,6 +20,8 @@ ANYTHING = Phrase((Noun(()),), text="object")
 @rule("noun", "CLASS|CLASSES")
 def _noun(c: Context, word: Token) -> Phrase:
     c.latest_classes = word.value.classes
+    if c.exception is not None:
+        word, c.exception = replace(word, value=word.value._replace(where=(*word.value.where, c.exception))), None
     return Phrase((word.value,), word.kind == "CLASSES", text=word.text, literal_statuses=c.literal_statuses)
 
 

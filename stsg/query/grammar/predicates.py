@@ -228,7 +228,9 @@ def _so_far_that_way(c: Context, limits: Range, direction: Predicate) -> Predica
 
 
 rule("place", "<direction> <range> away?", cost=0.3)(lambda c, way, limits: _so_far_that_way(c, limits, way))
-rule("place", "<direction> <measure>", cost=0.5)(lambda c, first, second: both(c, first, second))
+rule("place", "<direction> <range> away? of|from ego", cost=0.5)(
+    lambda c, way, limits: both(c, way, _distance_or_speed(c, limits, None))
+)
 rule("place", "on|to|at|in both <direction> and <direction>")(lambda c, first, second: both(c, first, second))
 rule("place", "on|to both side of? ego?")(
     lambda c: both(c, Predicate(p.InDirection("left")), Predicate(p.InDirection("right")))

@@ -217,7 +217,7 @@ _says("span", p.Span(last=p.NOW), "so_far", "since the start")
 _says("span", p.Span(last=_PREVIOUS), "earlier")
 _says("span", _FUTURE, "later", "from now on")
 rule("span", "in|for|over|during? the rest <of_recording>?")(lambda scope, _: p.Span(p.NOW))
-rule("span", "between|from|in|over|during? frame NUM and|to|until|during frame? NUM")(
+rule("span", "from|in|over|during? frame NUM to|until|during frame? NUM", "between frame NUM and|to frame? NUM")(
     lambda scope, first, last: p.Span(_frame(first), _frame(last))
 )
 rule("span", "between|from <point> and|to|until <point>")(lambda scope, first, last: p.Span(first, last))

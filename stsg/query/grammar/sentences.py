@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from stsg.query import program as p
 from stsg.query.grammar.claims import Claim, yes_or_which
 from stsg.query.grammar.engine import Token, alias, rule
-from stsg.query.grammar.meanings import Context, Phrase, Question
+from stsg.query.grammar.meanings import Context, Phrase, Predicate, Question
 from stsg.query.grammar.scope import Scope, unreadable
 from stsg.query.grammar.times import FrameWhere
 
@@ -27,6 +27,18 @@ def _introduce(c: Context, subject: Phrase) -> None:
 def _introduced(c: Context, _: None, question: Question) -> Question:
     if not c.refers_back:
         raise unreadable("Ask one question at a time.")
+    return question
+
+
+@rule("opening_exception", "<exception>")
+def _hold_exception(c: Context, exception: Predicate) -> None:
+    c.exception = exception.condition
+
+
+@rule("sentence", "<opening_exception> <question>", cost=0.1)
+def _with_exception(c: Context, _: None, question: Question) -> Question:
+    if c.exception is not None:
+        raise unreadable("Say of which objects that is an exception.")
     return question
 
 

@@ -141,7 +141,13 @@ def _which_first(c: Context, predicate: Predicate, first: Phrase, second: Phrase
 
 
 def _timed(what: Literal["frame count", "duration", "occasions"], said: Claim | None) -> Quantity:
-    return lambda scope: p.Timing(what, said.in_frame if said else None, scope.period())
+    def under(scope: Scope) -> p.Number:
+        span = scope.period()
+        if said is None and not (isinstance(span.first.base, str) and isinstance(span.last.base, str)):
+            raise unreadable("Ask in which frame that happens, or how long it is until then.")
+        return p.Timing(what, said.in_frame if said else None, span)
+
+    return under
 
 
 alias("frames_counted", "in|for|during? the? many frame", "count the? frame", "the? frame count")

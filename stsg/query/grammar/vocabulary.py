@@ -101,10 +101,10 @@ WORDS: list[tuple[str, Any, str]] = [
      "{,can you,could you} help me {,to,out,work out,figure out,with this}, "
      "i {can't,cannot} {tell,see} {,from here}, i am not sure, not sure, i have a question, "
      "i {would like,want,need} to {find out,check,ask}, is it possible to {know,tell}, do you think, can i ask, "
-     "one more {thing,question}, by the way, btw, good {morning,afternoon}, pardon me, figure out, work out, assess, "
-     "establish, check, confirm, verify, determine, find out, whether {,or not}, if, so, well, right so, question, "
-     "q, is it {true,the case} that, would you mind telling me, may i {ask,know}, excuse me, sorry, "
-     "i am new {here,to this}, looking, quick {question,one,q}"),
+     "one more {,thing,question}, another question, by the way, btw, good {morning,afternoon}, pardon me, "
+     "figure out, work out, assess, establish, check, confirm, verify, determine, find out, whether {,or not}, if, "
+     "so, well, right so, question, q, is it {true,the case} that, would you mind telling me, may i {ask,know}, "
+     "excuse me, sorry, i am new {here,to this}, looking, quick {question,one,q}"),
     ("pad", None, "please, pls, plz, kindly, thanks, thank you, thx, ty, cheers, hey {,there}, hi {,there}, "
      "hello {,there}, ok, okay, um, uh, hmm, yo, actually, by any chance, for me, here, at all, if any, or not, "
      "inclusive, inclusively, of any {kind,type,sort,class}, counting each {,one,of them} {,only} once, "
@@ -358,8 +358,9 @@ WORDS: list[tuple[str, Any, str]] = [
     ("HOW_OFTEN", "ever", "ever, at any {point,time,moment,stage} {,in time}, anytime, any time, at least once"),
     ("HOW_OFTEN", "sometime", "at {some,one} {point,time,moment,stage} {,in time}, sometimes, sometime"),
     ("HOW_OFTEN", "never", "never, not ever, at no {point,time}"),
-    ("HOW_OFTEN", "always", "always, {,for} the {whole,entire} {time,way,duration}, all the time, at all times, "
-     "constantly, continuously, {,in,for} {every,each} {,single} {frame,keyframe}"),
+    ("HOW_OFTEN", "always", "always, {,for} the {whole,entire} {time,way,duration}, "
+     "the {whole,entire} time {,that} it is {visible,in view}, all the time, at all times, constantly, continuously, "
+     "{,in,for} {every,each} {,single} {frame,keyframe}"),
     ("HOW_OFTEN", "not always", "not always"),
     ("throughout", None, "throughout, all the way through, the whole way through, all along, "
      "{in,for} all {,of} {,the} {frames,keyframes}, from {start,beginning} to {finish,end}"),
