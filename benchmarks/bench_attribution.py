@@ -17,6 +17,7 @@ from stsg.attribution.scoring import SCORING_DRAWS, gap_closed
 from stsg.attribution.study import Study
 from stsg.evaluation.intervals import accuracy_interval
 from stsg.exporting import text_table
+from tests.attribution.toys import WithDecoys
 
 # The method was developed on seeds from 900.
 SEEDS = (1, 2, 3)
@@ -83,7 +84,19 @@ def rows(runs: list[Report]) -> Iterator[dict[str, object]]:
         }
 
 
+def decoy_figures() -> Iterator[Figure]:
+    """Three parameters that affect nothing, added to an environment under our own controller, at k = 2."""
+    for environment in ("acas-xu", "coop-navi"):
+        study = Study(WithDecoys(open_environment(environment)), SEEDS[0], lambda *_: None)
+        episodes = run_experiment(study, 2)[0].episodes
+        for method in (NESY, "verified", "random"):
+            share = 100 * np.mean([any("decoy" in name for name in one.blamed[method]) for one in episodes])
+            limit = None if method == "random" else 2
+            yield Figure(f"{environment}: a decoy blamed by {method}", float(share), "% of episodes", at_most=limit)
+
+
 def run() -> Iterator[Figure]:
+    yield from decoy_figures()
     for environment in ("acas-xu", "coop-navi", "cut-in"):
         runs = reports(environment)[1]
         calls = {name: sum(report.methods[name].simulator_calls for report in runs) for name in ("verified", "oracle")}

@@ -98,8 +98,9 @@ def graph_text(report: Report) -> str:
 
 def summary(report: Report) -> str:
     task = report.task
+    name = ", ".join(filter(None, (task.name, task.controller)))
     head = (
-        f"Attribution {report.id}: {task.name}, {task.controller}, seed {report.seed}, k = {report.k}. "
+        f"Attribution {report.id}: {name}, seed {report.seed}, k = {report.k}. "
         f"{report.critical:,} of {report.searched:,} episodes were critical, and {len(report.episodes):,} explained."
     )
     parts = ["\n".join(map(printable, [head, task.description, *report.notes]))]

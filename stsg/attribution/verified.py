@@ -1,6 +1,7 @@
 """Blame proven on the episode itself: a race between candidates, then the smallest change that averts the failure."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -27,14 +28,25 @@ class Verified:
     units: Array
 
 
+@dataclass
+class _Record:
+    draws: int = 0
+    averting: list[Array] = field(default_factory=list)
+    best_gain: float = 0.0
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        """The share of draws that avert, and then the gain in margin."""
+        return len(self.averting) / (self.draws + 1), self.best_gain
+
+
 class _Race:
-    """Each episode has its own candidates. They are ranked by the share of draws that avert, then by the margin."""
+    """Each episode has its own candidates."""
 
     def __init__(self, simulator: Simulator, sample: Sample, seed: int) -> None:
         self.simulator, self.sample, self.seed = simulator, sample, seed
         self.margin = sample.episodes.outcomes()[:, 2]
-        # For each episode and candidate: draws, averting draws, the best gain in margin, and the smallest change.
-        self.records: list[dict[tuple[int, ...], tuple[int, int, float, Array | None]]] = [{} for _ in self.margin]
+        self.records: list[dict[tuple[int, ...], _Record]] = [defaultdict(_Record) for _ in self.margin]
         self.rounds = 0
 
     def heat(self, entrants: list[Blame], draws: int, scale: float = 1.0) -> None:
@@ -48,22 +60,14 @@ class _Race:
                     self._record(episode, choice, trial)
 
     def _record(self, episode: int, choice: tuple[int, ...], trial: Trial) -> None:
-        tried, averted, gain, smallest = self.records[episode].get(choice, (0, 0, 0.0, None))
-        averting = [*trial.units[episode, trial.averted[episode]], *([] if smallest is None else [smallest])]
-        self.records[episode][choice] = (
-            tried + trial.averted.shape[1],
-            averted + int(trial.averted[episode].sum()),
-            max(gain, trial.margin[episode].max() - self.margin[episode]),
-            min(averting, key=_size, default=None),
-        )
+        record = self.records[episode][choice]
+        record.draws += trial.averted.shape[1]
+        record.averting.extend(trial.units[episode, trial.averted[episode]])
+        record.best_gain = max(record.best_gain, trial.margin[episode].max() - self.margin[episode])
 
     def leaders(self, count: int) -> list[Blame]:
         """Leaves out what has never helped: as a partner, it could only win a place by luck."""
-
-        def merit(record: tuple[int, int, float, Array | None]) -> tuple[float, float]:
-            return record[1] / (record[0] + 1), record[2]
-
-        merits = [{choice: merit(record) for choice, record in own.items()} for own in self.records]
+        merits = [{choice: record.merit for choice, record in own.items()} for own in self.records]
         return [
             sorted((choice for choice in own if own[choice] > (0, 1e-9)), key=own.__getitem__, reverse=True)[:count]
             for own in merits
@@ -71,8 +75,8 @@ class _Race:
 
     def smallest(self, episode: int, choice: tuple[int, ...]) -> Array | None:
         """The smallest averting change seen among the chosen parameters, alone or together."""
-        found = [record[3] for tried, record in self.records[episode].items() if set(tried) <= set(choice)]
-        return min((units for units in found if units is not None), key=_size, default=None)
+        records = [record for tried, record in self.records[episode].items() if set(tried) <= set(choice)]
+        return min((units for record in records for units in record.averting), key=_size, default=None)
 
 
 def verify(simulator: Simulator, sample: Sample, k: int, seed: int) -> Verified:
@@ -90,8 +94,10 @@ def verify(simulator: Simulator, sample: Sample, k: int, seed: int) -> Verified:
     # The final gets what is left of half of what the oracle spends on single parameters.
     left = len(singles) * (DRAWS_FOR_EACH_CANDIDATE * min(k, 2) // 2 - _FIRST_DRAWS) - halved * _SECOND_DRAWS
     final_draws = max(1, min(_MAX_FINAL_DRAWS, (left - _FIRST_DRAWS - _BISECTIONS) // _FINALISTS))
-    for staying, draws in ((halved, _SECOND_DRAWS), (min(halved, _FINALISTS), final_draws)):
-        race.heat([own if len(own) > 1 else [] for own in race.leaders(staying)], draws)
+    # Where nothing has helped yet, every continuous parameter gets a second chance.
+    again = [choice for choice in singles if not simulator.task.parameters[choice[0]].levels]
+    race.heat([own if len(own) > 1 else [] if own else again for own in race.leaders(max(1, halved))], _SECOND_DRAWS)
+    race.heat([own if len(own) > 1 else [] for own in race.leaders(min(halved, _FINALISTS))], final_draws)
     blame = [own[0] if own else () for own in race.leaders(1)]
     unmended = [[choice] if choice and race.smallest(e, choice) is None else [] for e, choice in enumerate(blame)]
     race.heat(unmended, _FIRST_DRAWS, _WIDER)

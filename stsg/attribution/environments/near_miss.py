@@ -95,10 +95,8 @@ def encounters(scene: Scene) -> list[Encounter]:
     found = []
     for entity in np.unique(scene.state_entity[close & ~scene.is_class(FIXTURES)]):
         states = np.flatnonzero(scene.state_entity == entity)
-        time_s, (width_m, length_m, _) = (
-            scene.time_s[scene.state_frame[states]],
-            np.median(scene.size_wlh_m[states], axis=0),
-        )
+        time_s = scene.time_s[scene.state_frame[states]]
+        width_m, length_m, _ = np.median(scene.size_wlh_m[states], axis=0)
         # A parked car's box jitters, and no change of its timing could matter.
         if np.ptp(time_s) < STEP_S or np.abs(centre_m[states] - centre_m[states[0]]).max() < max(2.0, length_m / 2):
             continue
@@ -133,10 +131,9 @@ class NearMiss:
         wanted = [one for one in everyone if other is None or one.other.label == " ".join(other.lower().split())]
         if not wanted:
             crossing = ", ".join(one.other.label for one in everyone[:10])
-            raise InputError(
-                f"In {scene.name}, {other or 'nothing that moves'} {'never ' * bool(other)}crosses the ego's path. "
-                + (f"Choose from: {crossing}." if crossing else "Choose another, or leave out --scene.")
-            )
+            cause = f"{other} never crosses" if other else "nothing that moves crosses"
+            fix = f"Choose from: {crossing}." if crossing else "Choose another scene, or leave out --scene."
+            raise InputError(f"In {scene.name}, {cause} the ego's path. {fix}")
         main = wanted[0]
         nearby = [near for one in everyone if one is not main and len((near := one.around(main.moment_s)).ego_s)]
         # Another near miss in the same seconds is another episode, and would hide what averts this one.

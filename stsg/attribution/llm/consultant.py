@@ -41,10 +41,10 @@ class Consultant:
         request: Request,
         shape: type[Reply],
         check: Callable[[Reply], list[str]] = lambda _: [],
-        choices: list[str] | None = None,
+        parameters: dict[str, Any] | None = None,
     ) -> tuple[Reply | None, bool]:
-        """The last well-formed reply, and whether it passed the check. `choices` limits a `parameters` field."""
-        schema, prompt, reply, complaints = _schema(shape, choices), request.prompt, None, []
+        """The last well-formed reply, and whether it passed the check. `parameters` is that field's schema."""
+        schema, prompt, reply, complaints = _schema(shape, parameters), request.prompt, None, []
         for attempt in range(1, ATTEMPTS + 1):
             call, problem = self._complete(msgspec.structs.replace(request, prompt=prompt, schema=schema))
             if problem and call.failure != "truncated":
@@ -54,7 +54,11 @@ class Consultant:
                 reply = msgspec.convert([{}, *json_objects(call.reply)][-1], shape, strict=False)
                 complaints = check(reply)
             except msgspec.ValidationError as error:
-                complaints = ["It was too long." if problem else f"It is not the JSON object asked for: {error}."]
+                complaints = [
+                    "The reply ran past the limit on output tokens."
+                    if problem
+                    else f"It is not the JSON object asked for: {error}."
+                ]
             if not complaints:
                 return reply, True
             prompt = (
@@ -90,14 +94,14 @@ class Consultant:
         return call, problem
 
 
-def _schema(shape: type, choices: list[str] | None) -> dict[str, Any]:
+def _schema(shape: type, parameters: dict[str, Any] | None) -> dict[str, Any]:
     """With an object at its root, as providers ask."""
     _, definitions = msgspec.json.schema_components([shape])
     for definition in definitions.values():
         definition["additionalProperties"] = False
     schema = definitions.pop(shape.__name__)
-    if choices:
-        schema["properties"]["parameters"]["items"] = {"type": "string", "enum": choices}
+    if parameters:
+        schema["properties"]["parameters"] = parameters
     return schema | ({"$defs": definitions} if definitions else {})
 
 

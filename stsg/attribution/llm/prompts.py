@@ -1,9 +1,9 @@
 """What the model is told, and the replies that it is asked for."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from stsg.attribution.atoms import ATOMS
 from stsg.attribution.execution import quantity, typical
@@ -13,9 +13,17 @@ from stsg.attribution.plan import MAX_SUBTASKS, Input
 from stsg.attribution.simulator import Sample
 from stsg.attribution.task import Task
 
-MAX_PROPOSALS = 16
+MAX_PROPOSALS = 12
 MAX_CALCULATIONS = 8
 _TRAJECTORY_ROWS = 8
+
+
+def _at_most(**limit: int) -> Meta:
+    """A limit for the schema alone. It keeps a small model from repeating itself for ever, and refuses no reply."""
+    return Meta(extra_json_schema=limit)
+
+
+_Prose = Annotated[str, _at_most(maxLength=500)]
 
 
 class Proposal(Struct):
@@ -24,26 +32,26 @@ class Proposal(Struct):
 
 
 class Proposals(Struct):
-    factors: list[Proposal]
+    factors: Annotated[list[Proposal], _at_most(maxItems=MAX_PROPOSALS)]
 
 
 class PlannedSubtask(Struct, kw_only=True):
     step: int
     objective: str
     kind: Literal["formal", "semantic"]
-    predecessors: list[int]
-    inputs: list[Input]
+    predecessors: Annotated[list[int], _at_most(maxItems=MAX_SUBTASKS)]
+    inputs: Annotated[list[Input], _at_most(maxItems=MAX_SUBTASKS)]
     expression: str | None = ""
     output: str
     output_type: Literal["series", "number", "flag", "text", "blame"]
 
 
 class Plan(Struct):
-    subtasks: list[PlannedSubtask]
+    subtasks: Annotated[list[PlannedSubtask], _at_most(maxItems=MAX_SUBTASKS)]
 
 
 class Finding(Struct):
-    finding: str
+    finding: _Prose
 
 
 class Value(Struct):
@@ -51,18 +59,18 @@ class Value(Struct):
 
 
 class Conclusion(Struct):
-    conclusion: str
+    conclusion: _Prose
     parameters: list[str]
 
 
 class Reasoning(Struct):
-    steps: list[str]
-    conclusion: str
+    steps: Annotated[list[_Prose], _at_most(maxItems=MAX_SUBTASKS)]
+    conclusion: _Prose
     parameters: list[str]
 
 
 class Calculations(Struct):
-    expressions: list[str]
+    expressions: Annotated[list[str], _at_most(maxItems=MAX_CALCULATIONS)]
 
 
 def system(task: Task) -> str:

@@ -121,7 +121,8 @@ class Stages:
             "conclusion", f"{evidence}\n{prompts.conclude(self.k, step_by_step=step_by_step)}", episode
         )
         shape: Any = prompts.Reasoning if step_by_step else prompts.Conclusion
-        reply, _ = self.consultant.ask(request, shape, check, self.blamable)
+        names = {"type": "array", "items": {"type": "string", "enum": self.blamable}, "minItems": 1, "maxItems": self.k}
+        reply, _ = self.consultant.ask(request, shape, check, names)
         if reply is None:
             return NO_CONCLUSION
         blamed = [name for name in dict.fromkeys(reply.parameters) if name in self.blamable][: self.k]
