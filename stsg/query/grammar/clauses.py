@@ -25,7 +25,7 @@ alias(
     "[auxiliary] there? that_are <predicate>",
     "[ego_sees] that_are <predicate>",
 )
-alias("auxiliary_predicate", "be <of_class>", cost=0.3)
+alias("auxiliary_predicate", "be <of_class>", "[auxiliary] there that_are <of_class>", cost=0.3)
 rule("auxiliary_predicate", "[auxiliary] there?", "do? there be", "[ego_sees]")(lambda c: PRESENT)
 rule("auxiliary_predicate", "[auxiliary]? appear <predicate>?", cost=-0.01)(lambda c, said: said or PRESENT)
 alias("verb_first", "<verb_led>", cost=0.1)

@@ -121,7 +121,7 @@ def _check_kind(trait: Token, kind: Phrase) -> None:
     "question",
     "[what_is]? the? TRAIT of|to|for <np> <origin>?",
     "in|to? what|which TRAIT be|do <np> be|have? in? <origin>?",
-    "in? what|which TRAIT <np> be|have in? <origin>?",
+    "in? what|which TRAIT do? <np> be|have|fall in? <origin>?",
     "what|which TRAIT have <np> <origin>?",
     "in? what|which TRAIT seeing <np> in? <origin>?",
     "what|which TRAIT do <np> belong <origin>?",

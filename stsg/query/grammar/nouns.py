@@ -164,7 +164,9 @@ def _several_ranked(c: Context, number: Token, word: Token, phrase: Phrase) -> P
 
 rule("np", "the? SUPERLATIVE NUM <nominal>")(lambda c, word, number, phrase: _several_ranked(c, number, word, phrase))
 
-rule("modifiers", "<modifier> <modifiers>?")(lambda c, first, rest: [first, *(rest or ())])
+rule("modifiers", "<modifier>")(lambda c, only: [only])
+# One modifier each is likelier than two on one noun: "Is the car ahead faster than the car behind?"
+rule("modifiers", "<modifier> <modifiers>", cost=0.1)(lambda c, first, rest: [first, *rest])
 alias("modifier", "<place>", "<places>", cost=1)
 alias("modifier", "<predicate>", cost=2.2)
 alias("modifier", "that|which be|do? <relative_clause>", "that|which 's <relative_clause>", cost=1)

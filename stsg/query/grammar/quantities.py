@@ -185,22 +185,22 @@ def _what_extreme(c: Context, word: Token, name: Token, who: tuple[Phrase, Phras
 
 
 rule("reached_by", "<np>")(lambda c, subject: (subject, None))
-rule("question", "<np> be? <how>")(lambda c, subject, how: measured(c, how[0], subject))
+rule("question", "<np> be? <how> <origin>?")(lambda c, subject, how, to: measured(c, how[0], subject, to))
 rule("question", "<how> [auxiliary]? <np> [goes]? on|at EXTREME")(
     lambda c, how, who, word: measured(c, how[0], who, None, word.value)
 )
 rule("question", "on EXTREME <how> [auxiliary]? <np> [goes]?")(
     lambda c, word, how, who: measured(c, how[0], who, None, word.value)
 )
-rule("question", "<how> [auxiliary]? <np> [goes]? at the|its|my? SUPERLATIVE")(
-    lambda c, how, subject, word: _at_its_most(c, how, subject, word)
+rule("question", "<how> [auxiliary]? <np> [reaches]? <origin>? at the|its|my? SUPERLATIVE")(
+    lambda c, how, subject, to, word: _at_its_most(c, how, subject, to, word)
 )
 
 
-def _at_its_most(c: Context, how: How, subject: Phrase, word: Token) -> Quantity:
+def _at_its_most(c: Context, how: How, subject: Phrase, to: Phrase | None, word: Token) -> Quantity:
     if word.value[0] != how[0]:
         raise unreadable(f"Ask “… when it is {word.text}”.")
-    return measured(c, how[0], subject, None, word.value[1], ever=True)
+    return measured(c, how[0], subject, to, word.value[1], ever=True)
 
 
 @rule("question", "<how> <origin>? [auxiliary]? <np> get away? <origin>?")
