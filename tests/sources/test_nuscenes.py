@@ -160,7 +160,10 @@ def test_an_archive_is_read_in_place(tables, tmp_path, home, folder):
 def test_bad_archives(tables, tmp_path, monkeypatch):
     archive = pack(tmp_path / "a.tgz", {f"v/{name}.json": json.dumps(rows).encode() for name, rows in tables.items()})
     whole = archive.read_bytes()
-    for content in (whole[:-6], whole[:300], b"<html>Sign in</html>", b""):
+    header = tarfile.TarInfo("header")
+    header.type, header.size = tarfile.XHDTYPE, 512
+    absurd_length = header.tobuf() + (b"9" * 30 + b" path=x\n").ljust(2048, b"\0")
+    for content in (absurd_length, whole[:-6], whole[:300], b"<html>Sign in</html>", b""):
         archive.write_bytes(content)
         with pytest.raises(InputError, match="truncated or is not a tar archive"):
             stsg.import_data(archive)

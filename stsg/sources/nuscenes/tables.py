@@ -121,7 +121,15 @@ def table_sets_in_archive(path: Path, cleanup: ExitStack, progress: Progress) ->
             # The checksum of a compressed archive is at its very end.
             while archive.fileobj.read(1 << 20):
                 pass
-    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError) as error:
+    except (
+        tarfile.TarError,
+        EOFError,
+        OverflowError,
+        ValueError,
+        zlib.error,
+        gzip.BadGzipFile,
+        lzma.LZMAError,
+    ) as error:
         cause = str(error).splitlines()[0].rstrip(":")
         raise InputError(f"{path} is truncated or is not a tar archive ({cause}). Download it again.") from error
     return [
