@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from stsg.query import program as p
 from stsg.query import temporal
 from stsg.query.columns import (
     DECIMALS,
+    FALSE,
     TRUE,
     UNKNOWN,
     as_number,
@@ -171,7 +173,10 @@ class Executor:
             if not len(rows):
                 # Not here now: "the bus" may still be the only one in the frames asked about.
                 rows = self.objects(node.of)
-        entities = self.view.entity[rows] if at_now else np.unique(self.view.entity[rows])
+        if at_now and len(rows) == 1:
+            self.trace.reference_step(node, rows, self.window)
+            return rows
+        entities = np.unique(self.view.entity[rows])
         if len(entities) != 1:
             labels = self.view.labels[entities].tolist()
             if not labels:
@@ -179,7 +184,7 @@ class Executor:
                 raise Halt("no such object", f"Nothing in {where} matches “{words(node)}”.")
             advice = f"Say which, as in “the nearest” or “{labels[0]}”."
             raise Halt("ambiguous", f"{len(labels)} objects match “{words(node)}”. {advice}", labels)
-        rows = rows if at_now else self.follow(entities)
+        rows = self.follow(entities)
         self.trace.reference_step(node, rows, self.window)
         return rows
 
@@ -207,21 +212,28 @@ class Executor:
 
     # Relations
 
-    def _relate(self, rows: Array, to: p.Objects, measure: Callable[[Array, Array], Array], reduction: str) -> Array:
-        """The least or greatest measure between each row and the other members of `to` in its frame, or NaN."""
+    def _relate(
+        self, rows: Array, to: p.Objects, measure: Callable[[Array, Array], Array], reduction: str, alone: float
+    ) -> Array:
+        """The least or greatest measure from each row to the other members of `to` in its frame; with none, `alone`."""
         references = self.reference(to)
         self.trace.anchor = references[:1] if isinstance(to, p.SINGLE_OBJECT) else references[:0]
         if self.window.first == self.window.last and len(references) == 1:
-            return np.where(rows == references, np.nan, measure(rows, references))
+            values = measure(rows, references)
+            values[rows == references] = alone
+            return values
         subjects, others = equal_pairs(self.view.frame[rows], self.view.frame[references])
         apart = rows[subjects] != references[others]
         subjects, others = subjects[apart], references[others[apart]]
-        return reduce_by(subjects, len(rows), measure(rows[subjects], others).astype(float), reduction)
+        measured = measure(rows[subjects], others)
+        values = reduce_by(subjects, len(rows), measured.astype(float), reduction)
+        values[np.bincount(subjects, minlength=len(rows)) == 0] = alone
+        return values.astype(measured.dtype)
 
     def _in_direction(self, node: p.InDirection, rows: Array) -> Array:
         table = _DIRECTION_TRUTH[node.direction]
-        holds = self._relate(rows, node.of, lambda rows, others: table[self.view.sectors(rows, others)], "max")
-        return truth(holds == TRUE, np.isnan(holds) if isinstance(node.of, p.SINGLE_OBJECT) else None)
+        alone = UNKNOWN if isinstance(node.of, p.SINGLE_OBJECT) else FALSE
+        return self._relate(rows, node.of, lambda rows, others: table[self.view.sectors(rows, others)], "max", alone)
 
     def _same_trait(self, trait: p.Trait, rows: Array, others: Array) -> Array:
         view = self.view
@@ -235,8 +247,7 @@ class Executor:
         return truth(own == other, missing)
 
     def _same_as(self, node: p.SameAs, rows: Array) -> Array:
-        holds = self._relate(rows, node.of, lambda rows, others: self._same_trait(node.trait, rows, others), "max")
-        return truth(holds == TRUE, holds == UNKNOWN)
+        return self._relate(rows, node.of, partial(self._same_trait, node.trait), "max", FALSE)
 
     def _same(self, node: p.Same, rows: Array) -> Array:
         first, second = self.subject(p.single(node.first)), self.subject(p.single(node.second))
@@ -252,17 +263,16 @@ class Executor:
             self.trace.note_unknown(node.name, rows[np.isnan(values)])
             return values
         reduction = "max" if node.name == "closing speed" else "min"
-        values = self._relate(rows, node.to, lambda a, b: relative_measure(self.view, node.name, a, b), reduction)
-        if node.name == "distance" and not isinstance(node.to, p.SINGLE_OBJECT):
-            # With no truck about, nothing is within 5 m of one, and everything is farther.
-            values[np.isnan(values)] = np.inf
-        return values
+        # With no truck about, nothing is within 5 m of one, and everything is farther.
+        alone = np.inf if node.name == "distance" and not isinstance(node.to, p.SINGLE_OBJECT) else np.nan
+        return self._relate(rows, node.to, partial(relative_measure, self.view, node.name), reduction, alone)
 
     # Conditions and numbers
 
     def _has_status(self, node: p.HasStatus, rows: Array) -> Array:
         holds = _STATUS_TRUTH[node.status][self.view.status[rows]]
-        self.trace.note_unknown("status", rows[holds == UNKNOWN])
+        if not self.view.convention.missing_statuses_match:
+            self.trace.note_unknown("status", rows[holds == UNKNOWN])
         return holds
 
     def _event(self, node: p.Event, rows: Array) -> Array:

@@ -67,7 +67,11 @@ class StepTrace(Trace):
             step.anchor = self.view.row_labels[self.anchor[0]]
 
     def reference_step(self, node: p.Objects, rows: Array, window: Window) -> None:
-        self.step(words(node), rows, window)
+        if type(node) is p.The and window.is_only(self.frame) and not isinstance(node.of, p.SINGLE_OBJECT):
+            # The step before left just this object, so it becomes the reference's own.
+            self.steps[-1].text = words(node)
+        else:
+            self.step(words(node), rows, window)
         self.steps[-1].role = "reference"
 
     def note_unknown(self, quantity: str, rows: Array) -> None:

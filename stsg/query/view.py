@@ -20,7 +20,7 @@ MOVING_MPS = 0.5
 # nuScenes' kinds of pedestrian, which are asked for like classes.
 PEDESTRIAN_KINDS = ("adult", "child", "police officer", "construction worker", "stroller", "wheelchair")
 
-_UNSIGNED_EDGES_DEG = np.array([30.0, 90.0, 150.0])
+_UNSIGNED_EDGES_RAD = np.radians([30.0, 90.0, 150.0])
 _UNSIGNED_SECTORS = np.array([SECTORS.index(name) for name in ("front", "front left", "back right", "back")])
 
 
@@ -35,6 +35,8 @@ class View:
         self.entity = np.concatenate([scene.state_entity, np.full(scene.frame_count, self.ego_entity)], dtype=np.intp)
         self.classes = [*map(convention.class_of, scene.entity_classes), EGO]
         self.class_names = frozenset(self.classes[:-1])
+        self._rows = np.arange(len(self.frame))
+        self._rows.flags.writeable = False
         self._first_state = scene.first_state.tolist()
         self._class_masks: dict[tuple[str, ...], Array] = {}
 
@@ -47,13 +49,13 @@ class View:
         return self.labels[self.entity]
 
     def ego_rows(self, first: int, last: int) -> Array:
-        return np.arange(self.first_ego_row + first, self.first_ego_row + last + 1)
+        return self._rows[self.first_ego_row + first : self.first_ego_row + last + 1]
 
     def state_rows(self, first: int, last: int) -> Array:
-        return np.arange(self._first_state[first], self._first_state[last + 1])
+        return self._rows[self._first_state[first] : self._first_state[last + 1]]
 
     def all_rows(self, first: int, last: int) -> Array:
-        return np.concatenate([self.state_rows(first, last), self.ego_rows(first, last)])
+        return np.concatenate((self.state_rows(first, last), self.ego_rows(first, last)))
 
     def is_class(self, classes: tuple[str, ...]) -> Array:
         """For each row, whether it is of one of these classes."""
@@ -119,10 +121,9 @@ class View:
     def sectors(self, rows: Array, references: Array) -> Array:
         """The index into SECTORS of each row as seen from its reference row."""
         offset_m = self.position_m[rows] - self.position_m[references]
-        bearing_deg = np.degrees(np.arctan2(offset_m.imag, offset_m.real))
         if self.convention.signed_bearings:
-            return sector_codes(bearing_deg)
-        return _UNSIGNED_SECTORS[_UNSIGNED_EDGES_DEG.searchsorted(np.abs(bearing_deg))]
+            return sector_codes(np.degrees(np.arctan2(offset_m.imag, offset_m.real)))
+        return _UNSIGNED_SECTORS[_UNSIGNED_EDGES_RAD.searchsorted(np.arctan2(np.abs(offset_m.imag), offset_m.real))]
 
     @cached_property
     def time_s(self) -> Array:

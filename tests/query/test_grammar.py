@@ -60,7 +60,6 @@ def test_each_step_keeps_its_objects():
     assert [(step.text, step.objects, step.anchor) for step in solution.evidence.steps] == [
         ("cars", ["car 1", "car 2", "car 3"], None),
         ("parked", ["car 1", "car 3"], None),
-        ("buses", ["bus 1"], None),
         ("the bus", ["bus 1"], None),
         ("to the front of the bus", ["car 1"], "bus 1"),
         ("result", ["car 1"], None),

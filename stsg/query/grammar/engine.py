@@ -45,6 +45,7 @@ _RULES: defaultdict[str, list[_Rule]] = defaultdict(list)
 # One character for each token kind, so that a sentence's shape is a string.
 _CODES: defaultdict[str, str] = defaultdict(lambda: chr(len(_CODES) + 33))
 _UNUSED = " "
+_COMMON = frozenset(_CODES[kind] for kind in "the a be of to that there what as in CLASS CLASSES DIR TRAIT".split())
 
 
 def rule(symbol: str, *patterns: str, cost: float = 0.0) -> Callable[[Action], Action]:
@@ -96,12 +97,26 @@ def _linked(item: _Item) -> _Item:
 
 
 @cache
+def _telltales(symbol: str, depth: int = 3) -> frozenset[str]:
+    """Kinds of which any match holds one: the rarest item of each rule."""
+    if not depth:
+        return _first_codes(symbol)
+    codes: frozenset[str] = frozenset()
+    for candidate in _RULES[symbol]:
+        needed = [item for item in candidate.items if not item.optional]
+        choices = [_telltales(item.symbol, depth - 1) if item.symbol else item.codes for item in needed]
+        codes |= min(choices, key=lambda kinds: (len(kinds & _COMMON), len(kinds)), default=_first_codes(symbol))
+    return codes
+
+
+@cache
 def _guarded_rules(symbol: str) -> list[tuple[_Rule, frozenset[str], list[frozenset[str]]]]:
     """Each rule, the kinds that it can start with, and sets of kinds of which a match must hold one each."""
     guarded = []
     for items, action, cost in _RULES[symbol]:
         items = tuple(map(_linked, items))
         needs = sorted([item.codes for item in items[1:] if not item.optional], key=len)
+        needs += [_telltales(item.symbol) for item in items if item.symbol and not item.optional]
         guarded.append((_Rule(items, action, cost), _starts(items), needs))
     return guarded
 

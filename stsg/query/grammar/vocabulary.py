@@ -152,8 +152,8 @@ WORDS: list[tuple[str, Any, str]] = [
     ("which", None, "which, which one, which ones"),
     ("where", None, "where, whereabouts"),
     ("list", None, "list, name, check for, i {need,want,would like}, identify, specify, indicate, obtain, retrieve, "
-     "enumerate, point out, locate, get me, show, shows, showing, find, state {the,whether,if}, provide, return, output, "
-     "estimate, measure, give, {show,give,find,get} me, compute, calculate, report, search for, look for"),
+     "enumerate, point out, locate, get me, show, shows, showing, find, state {the,whether,if}, provide, return, "
+     "output, estimate, measure, give, {show,give,find,get} me, compute, calculate, report, search for, look for"),
     ("same", None, "same, identical"),
     ("seeing", "present", "{can,could} {you,we,i,u} {see,spot,detect,make out,find}, {you,we,i} can see"),
     ("seeing", None, "{would,will} {you,we,i} find, do {you,we,i,u} {,happen to} {see,spot,detect,notice}, "
