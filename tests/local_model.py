@@ -46,6 +46,8 @@ def local_model(tmp_path_factory):
     address, log = f"http://127.0.0.1:{port}", tmp_path_factory.mktemp("llama") / "server.log"
     # One thread: more of them spin, and run far slower, when another test has a core.
     options = ["--host", "127.0.0.1", "--port", str(port), "--threads", "1", "--parallel", "1", "--ctx-size", "8192"]
+    # Builds without F16C, such as conda-forge's, are several times slower with a 16-bit cache.
+    options += ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
     with (
         log.open("wb") as output,
         subprocess.Popen([server, "--model", weights, *options], stdout=output, stderr=output) as process,
