@@ -1,21 +1,24 @@
 """From a question to its marked row: the step that threads, worker processes and cluster workers all run."""
 
 import gc
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
+import numpy as np
 from msgspec import Struct
 
 from storage.answers import AnswerRecord
 from storage.database import now
 from stsg.answer import Answer
+from stsg.errors import InputError
 from stsg.evaluation.marking import mark
 from stsg.evaluation.perception import blamed_mistakes
-from stsg.evaluation.plan import Settings
+from stsg.evaluation.plan import Recipe, Settings
 from stsg.evaluation.questions import Question
 from stsg.logbook import json_text, to_record
+from stsg.scene.codec import content_digest
 from stsg.scene.scene import GROUND_TRUTH, Scene
 from stsg.sources.catalog import Catalog
 
@@ -30,6 +33,7 @@ Task = tuple[int, Question]
 
 class SceneJob(Struct):
     scene: str
+    digest: str | None
     tasks: list[Task]
     # The scene and its ground truth, for a worker that has no library.
     opened: tuple[Scene, Scene | None] | None = None
@@ -38,11 +42,13 @@ class SceneJob(Struct):
 class Answerer:
     """Safe to share between threads."""
 
-    def __init__(self, run_id: int, settings: Settings, api_key: str | None = None) -> None:
+    def __init__(
+        self, run_id: int, settings: Settings, digests: Mapping[str, str | None], api_key: str | None = None
+    ) -> None:
         self.run_id = run_id
         self.settings = settings
         self.reasoner = settings.reasoner(api_key)
-        self._open = lru_cache(_OPEN_SCENES)(partial(_open_with_truth, source=settings.source))
+        self._open = lru_cache(_OPEN_SCENES)(lambda name: _open_with_truth(name, settings.source, digests.get(name)))
 
     def answer_task(self, task: Task) -> AnswerRecord:
         return self._record(task, *self._open(task[1].scene), now())
@@ -101,29 +107,33 @@ def answer_job(run_id: int, settings: Settings, job: SceneJob) -> list[AnswerRec
     if paused:
         gc.disable()
     try:
-        return _Records(Answerer(run_id, settings).answer_job(job))
+        return _Records(Answerer(run_id, settings, {job.scene: job.digest}).answer_job(job))
     finally:
         if paused:
             gc.enable()
 
 
-def scene_jobs(tasks: Sequence[Task], settings: Settings) -> Iterable[SceneJob]:
+def scene_jobs(tasks: Sequence[Task], recipe: Recipe) -> Iterable[SceneJob]:
     by_scene: dict[str, list[Task]] = {}
     for task in tasks:
         by_scene.setdefault(task[1].scene, []).append(task)
     jobs = [
-        SceneJob(scene, own[start : start + _JOB_QUESTIONS])
+        SceneJob(scene, recipe.scene_digests.get(scene), own[start : start + _JOB_QUESTIONS])
         for scene, own in by_scene.items()
         for start in range(0, len(own), _JOB_QUESTIONS)
     ]
-    return _with_scenes(jobs, settings.source) if settings.cluster else jobs
+    return _with_scenes(jobs, recipe.settings.source) if recipe.settings.cluster else jobs
 
 
 def _with_scenes(jobs: list[SceneJob], source: str | None) -> Iterator[SceneJob]:
-    return (SceneJob(job.scene, job.tasks, _open_with_truth(job.scene, source)) for job in jobs)
+    return (msgspec.structs.replace(job, opened=_open_with_truth(job.scene, source, job.digest)) for job in jobs)
 
 
-def _open_with_truth(name: str, source: str | None) -> tuple[Scene, Scene | None]:
+def _open_with_truth(name: str, source: str | None, digest: str | None) -> tuple[Scene, Scene | None]:
     catalog = Catalog()
     scene = catalog.open(name, source)
-    return scene, None if scene.source == GROUND_TRUTH else catalog.library.find(name, GROUND_TRUTH)
+    if digest and content_digest(scene) != digest:
+        raise InputError(f"{name} was replaced in the library during the run. Import it as it was, or start a new run.")
+    truth = None if scene.source == GROUND_TRUTH else catalog.library.find(name, GROUND_TRUTH)
+    # Another recording may bear the same name.
+    return scene, truth if truth and np.array_equal(truth.timestamp_us, scene.timestamp_us) else None

@@ -12,6 +12,7 @@ from storage import answers
 from storage.runs import RunRecord
 from stsg.errors import InputError
 from stsg.evaluation.intervals import Interval, caveat, difference_interval
+from stsg.evaluation.runner import recipe_of
 
 
 class _Row(NamedTuple):
@@ -142,5 +143,9 @@ def _notes(a: RunRecord, b: RunRecord, pairs: list[tuple[_Row, _Row]], scenes: i
             yield f"{failures:,} backend failures count against run {run.id}. `stsg eval --resume {run.id}` retries."
     if a.source != b.source:
         yield f"The runs see different objects: {a.source} and {b.source}."
+    else:
+        seen_a, seen_b = recipe_of(a).scene_digests, recipe_of(b).scene_digests
+        if changed := sorted(name for name in seen_a.keys() & seen_b.keys() if seen_a[name] != seen_b[name]):
+            yield f"The runs see different objects: {len(changed):,} scenes, such as {changed[0]}, were replaced."
     if few := caveat(scenes):
         yield few

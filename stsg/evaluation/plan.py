@@ -78,6 +78,8 @@ class Recipe(Struct, kw_only=True):
     embeddings: str | None = None
     prompt_version: str = PROMPT_VERSION
     package_version: str = __version__
+    # By name, so that a scene that is imported again with other boxes cannot pass for the one that was asked about.
+    scene_digests: dict[str, str] = field(default_factory=dict)
     # Whether STSG's own executor wrote labels of these questions.
     executor_labels: bool = False
     notes: list[str] = field(default_factory=list)
@@ -138,11 +140,12 @@ def make_plan(files: Sequence[str | Path], settings: Settings) -> Plan:
         where = f"the source {settings.source}" if settings.source not in (None, GROUND_TRUTH) else "the library"
         notes.append(f"{len(absent):,} questions are skipped: their scenes are not in {where}. See `stsg import`.")
     if settings.predictions:
-        notes += attach_predictions(questions, settings.predictions)
+        notes += attach_predictions(questions, settings.predictions, settings.source)
     recipe = Recipe(
         settings=settings.changed(convention=convention),
         files=[DEMO if file.name == DEMO else str(file.path.absolute()) for file in read],
         convention_reason=reason,
+        scene_digests=Catalog().digests({question.scene for question in questions}, settings.source),
         executor_labels=any(question.extra.get("answered_by") == EXECUTOR for question in questions),
         notes=notes,
     )

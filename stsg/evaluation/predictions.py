@@ -7,13 +7,13 @@ from stsg.evaluation.questions import PREDICTION_COLUMNS, Question, read_questio
 from stsg.evaluation.selection import place
 
 
-def attach_predictions(questions: list[Question], file: str) -> list[str]:
+def attach_predictions(questions: list[Question], file: str, source: str | None) -> list[str]:
     """Match by scene, frame and text; a repeated question takes its predictions in order. Gives notes."""
     predicted = read_questions(file, PREDICTION_COLUMNS)
     if not any(row.labelled for row in predicted.questions):
         raise InputError(f'{file} holds no predictions. Give them in a column named "prediction" or "answer".')
     queues: defaultdict[tuple[str, int, str], deque[str | None]] = defaultdict(deque)
-    for row in place([predicted], None)[0]:
+    for row in place([predicted], source)[0]:
         queues[_key(row)].append(row.expected)
 
     missing, used = 0, set()

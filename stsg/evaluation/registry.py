@@ -116,6 +116,7 @@ def settled(log: sqlite3.Connection, run: RunRecord) -> RunRecord:
 def report_of(run: RunRecord) -> Report:
     total = run.correct + run.wrong + run.invalid
     recipe = msgspec.json.decode(run.settings)
+    recipe.pop("scene_digests", None)  # Too long for a list of runs.
     fields = msgspec.structs.asdict(run) | {"total": total, "accuracy": ratio(run.correct, total)}
     fields |= msgspec.json.decode(run.scores or "{}")
     report = msgspec.convert(

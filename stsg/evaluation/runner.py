@@ -24,6 +24,7 @@ from stsg.logbook import json_text, open_log
 from stsg.parallel import map_scenes
 from stsg.reasoner import PROMPT_VERSION
 from stsg.scene.scene import GROUND_TRUTH
+from stsg.sources.catalog import Catalog
 
 # Called with the run's id, its answered questions and its planned ones: at the start, and after each commit.
 Progress = Callable[[int, int, int], None]
@@ -80,11 +81,12 @@ def execute(
             run = registry.find(log, run_id)
             recipe = recipe_of(run)
             if tasks := remaining_tasks(log, run):
+                _check_scenes(recipe, run_id, tasks)
                 recipe = _checked(recipe, run_id, api_key, changes)
             runs.update(log, run_id, status="running", message="", cancel_requested=False, settings=json_text(recipe))
             try:
                 runs.drop_answers(log, run_id, _RETRIED_REASON)
-                _answer(log, registry.find(log, run_id), recipe.settings, tasks, progress, api_key)
+                _answer(log, registry.find(log, run_id), recipe, tasks, progress, api_key)
             except _Cancelled:
                 status, message = "cancelled", "It was cancelled."
             except Stopped as stop:
@@ -104,7 +106,7 @@ def execute(
 def _answer(
     log: sqlite3.Connection,
     run: RunRecord,
-    settings: Settings,
+    recipe: Recipe,
     tasks: list[Task],
     progress: Progress | None,
     api_key: str | None,
@@ -124,7 +126,8 @@ def _answer(
     commit([])
     if not tasks:
         return
-    answerer = Answerer(run.id, settings, api_key)
+    settings = recipe.settings
+    answerer = Answerer(run.id, settings, recipe.scene_digests, api_key)
     if backend := answerer.reasoner.backend:
         costs_usd = (cost or 0.0 for (cost,) in answers.columns_of_run(log, run.id, "cost_usd"))
         budget = Budget(settings.max_cost, run.spent_usd, max(costs_usd, default=0.0))
@@ -132,11 +135,24 @@ def _answer(
         tasks.sort(key=lambda task: (task[1].scene, task[1].frame))
         Dispatcher(answerer.answer_task, commit, settings.concurrency or backend.concurrency, budget).run(tasks)
     else:
-        jobs = scene_jobs(tasks, settings)
+        jobs = scene_jobs(tasks, recipe)
         with closing(map_scenes(partial(answer_job, run.id, settings), jobs, settings.cluster)) as results:
             for records in results:
                 commit(records)
     commit([])
+
+
+def _check_scenes(recipe: Recipe, run_id: int, tasks: list[Task]) -> None:
+    """Refuse to mix answers on two versions of the data. Scenes that are finished may have changed."""
+    left = {question.scene for _, question in tasks}
+    current = Catalog().digests(left, recipe.settings.source)
+    changed = [name for name, digest in recipe.scene_digests.items() if name in left and current.get(name) != digest]
+    if changed:
+        others = f" and {len(changed) - 1:,} more" if changed[1:] else ""
+        raise InputError(
+            f"Run {run_id} cannot go on: since it started, the library has replaced or removed {changed[0]}{others}. "
+            "Import that data as it was, or start a new run."
+        )
 
 
 def _checked(recipe: Recipe, run_id: int, api_key: str | None, changes: dict[str, float | str | None]) -> Recipe:

@@ -23,8 +23,10 @@ def place(files: Sequence[QuestionFile], source: str | None) -> tuple[list[Quest
     for file in files:
         for question in file.questions:
             if token := question.sample_token:
-                found = catalog.locate(token) or catalog.locate(token.lower())
+                found = catalog.locate(token, source) or catalog.locate(token.lower(), source)
                 if found is None:
+                    # Named all the same, so that a choice of scenes applies to the skipped count.
+                    question.scene, question.frame = catalog.locate(token.lower()) or (question.scene, 0)
                     absent.append(question)
                     continue
                 question.scene, question.frame = found

@@ -82,6 +82,9 @@ class Library:
     def sources(self) -> list[str]:
         return [source for (source,) in self._select("SELECT DISTINCT source FROM scenes ORDER BY source")]
 
+    def digests(self, source: str = GROUND_TRUTH) -> dict[str, str]:
+        return dict(self._select("SELECT name, digest FROM scenes WHERE source = ?", source))
+
     def samples(self, source: str = GROUND_TRUTH) -> dict[str, tuple[str, int]]:
         """Each sample token's scene and frame."""
         rows = self._select("SELECT name, sample_tokens FROM scenes WHERE source = ? ORDER BY name DESC", source)

@@ -1,8 +1,10 @@
 """The imported scenes and the demo scenes, as one collection."""
 
+from collections.abc import Iterable
 from functools import cache
 
 from stsg.errors import InputError
+from stsg.scene.codec import content_digest
 from stsg.scene.library import Library, SceneInfo, unknown_scene
 from stsg.scene.scene import GROUND_TRUTH, Scene
 from stsg.sources.demo import DEMO_NAMES, demo_scene
@@ -40,6 +42,13 @@ class Catalog:
         if source not in self._samples:
             self._samples[source] = self.library.samples(self.check_source(source))
         return self._samples[source].get(sample_token) or _demo_samples().get(sample_token)
+
+    def digests(self, names: Iterable[str], source: str | None = None) -> dict[str, str]:
+        """The content digest of each of these scenes that the source has. No imported scene is opened."""
+        wanted, source = set(names), source or GROUND_TRUTH
+        demos = wanted.intersection(DEMO_NAMES) if source == GROUND_TRUTH else ()
+        known = self.library.digests(source) | {name: content_digest(demo_scene(name)) for name in demos}
+        return {name: known[name] for name in sorted(wanted & known.keys())}
 
     def check_source(self, source: str | None) -> str:
         if source and source not in (known := self.sources()):

@@ -176,6 +176,41 @@ def test_an_interrupted_run_resumes_without_its_file(write, counts):
     assert stsg.resume(1).correct == stsg.resume(1).total == 60
 
 
+def street(name, source="ground-truth", demo="demo-junction"):
+    scene = demo_scene(demo)
+    tokens = tuple(f"{demo}/{name}/{frame}" for frame in range(scene.frame_count))
+    return dataclasses.replace(scene, name=name, source=source, sample_tokens=tokens)
+
+
+def test_a_run_never_mixes_two_versions_of_a_scene(cli, write, counts):
+    library, scenes = stsg.Library(), [street("first"), street("second")]
+    library.add(scenes)
+    emptied = [scene.with_states(scene.state_frame > 0) for scene in scenes]
+
+    def replace_both(run_id, answered, planned):
+        library.add(emptied if answered else [], replace=True)
+
+    path = write([counts[0] | {"scene": scene.name} for scene in scenes])
+    with pytest.raises(InputError, match="second was replaced in the library during the run"):
+        stsg.evaluate(path, progress=replace_both)
+    assert "replaced or removed second." in cli("eval", "--resume", 1, code=2).stderr
+    library.remove("second")
+    assert "replaced or removed second." in cli("eval", "--resume", 1, code=2).stderr
+    library.add(scenes[1])
+    assert stsg.resume(1).correct == 2
+    assert "1 scenes, such as first, were replaced" in " ".join(stsg.compare(1, stsg.evaluate(path)).notes)
+
+
+def test_a_source_places_its_own_samples_and_a_namesake_is_not_its_ground_truth(write, counts):
+    truth = street("street")
+    other = dataclasses.replace(street("street", "other", "demo-roadworks"), timestamp_us=truth.timestamp_us + 1)
+    stsg.Library().add([truth, other])
+    path = write([counts[0] | {"sample_token": scene.sample_tokens[0]} for scene in (truth, other)])
+    run = stsg.evaluate(path, source="other")
+    assert (run.total, run.skipped, run.causes) == (1, 1, {"label differs": 1})
+    assert stsg.evaluate(path, source="other", predictions=path).correct == 1
+
+
 def test_a_background_run_finishes_by_itself(write, counts):
     run_id = api.start(write(counts))
     deadline = time.monotonic() + 60
