@@ -38,7 +38,10 @@ def connect(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def open_connection(path: Path) -> sqlite3.Connection:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LogError(f"The log cannot be made ({error}). Set STSG_HOME to a writable folder.") from error
     connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
     try:
         if _checked_version(connection, path) < FORMAT_VERSION:

@@ -9,6 +9,7 @@ from stsg.logbook import open_log, to_record
 from stsg.reasoner import Options, Reasoner
 from stsg.scene.scene import Scene
 from stsg.sources.catalog import Catalog
+from stsg.values import storable
 
 
 def ask(
@@ -35,11 +36,9 @@ def ask(
     reasoner = Reasoner(options, api_key=api_key)
     if isinstance(scene, str):
         scene = Catalog().open(scene, source)
-    # Bytes that a shell passed in another encoding cannot be stored as text.
-    question = question.encode(errors="replace").decode()
     # The log is opened first, so that no model is paid for an answer that cannot be kept.
     with open_log() as log:
-        answer = reasoner.ask(question, scene, operator.index(frame))
+        answer = reasoner.ask(storable(question), scene, operator.index(frame))
         record = to_record(answer, now())
         record.visitor = visitor
         answer.id = answers.add_live(log, record)

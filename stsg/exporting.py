@@ -2,12 +2,15 @@
 
 import csv
 import io
+import os
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any
+from uuid import uuid4
 
 import msgspec
 
@@ -18,6 +21,7 @@ Row = Mapping[str, Any]
 SUFFIXES = {"jsonl": ".jsonl", "csv": ".csv", "parquet": ".parquet", "markdown": ".md", "latex": ".tex"}
 FORMATS = tuple(SUFFIXES)
 
+_SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".tsv")
 _PARQUET_GROUP_ROWS = 10_000
 _TABLE_STYLES = {"plain": "simple", "markdown": "pipe", "latex": "latex_booktabs"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -30,7 +34,19 @@ _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$]")
 def format_of(output: str | Path | None, default: str = "jsonl") -> str:
     """The format that a file's name asks for."""
     suffix = Path(output or "").suffix.lower()
+    if suffix in _SPREADSHEET_SUFFIXES:
+        raise InputError(f"STSG does not write {suffix} files. End the name in .csv, which spreadsheets open.")
     return next((name for name in FORMATS if SUFFIXES[name] == suffix), default)
+
+
+def writable_path(output: str | Path) -> Path:
+    """Call it before long work, so that a mistyped name costs nothing."""
+    path = Path(os.path.expanduser(output))  # noqa: PTH111 (pathlib's raises on ~draft.csv)
+    if not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: it or its folder is read-only. Name another file.")
+    return path
 
 
 def render(rows: Iterable[Row], format: str, columns: Mapping[str, type] | None = None) -> bytes:
@@ -51,13 +67,13 @@ def write_rows(
             raise InputError("Parquet is not text. Name a file with --output.")
         _write(rows, format, sys.stdout.buffer, columns)
         return
-    path = Path(output).expanduser()
-    if not path.parent.is_dir() or path.is_dir():
-        raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
+    path = writable_path(output)
     special = path.is_symlink() or (path.exists() and not path.is_file())
-    partial = path if special else path.with_name(f".{path.name}.partial")
+    partial = path if special else path.with_name(f".{uuid4().hex}.partial")
     try:
         with partial.open("wb") as file:
+            if not special and path.exists():
+                shutil.copymode(path, partial)
             _write(rows, format, file, columns)
         if not special:
             partial.replace(path)

@@ -1,6 +1,7 @@
 """The rows of a JSON, JSON Lines or CSV file, each with its number and with column names in one spelling."""
 
 import csv
+import io
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -51,12 +52,12 @@ def read_rows(path: Path, layout: Layout) -> RowFile:
     if path.stat().st_size > MAX_FILE_BYTES:
         raise too_large
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open("rb") as raw, io.TextIOWrapper(raw, json.detect_encoding(raw.peek(4))) as file:
             text = file.read(MAX_FILE_BYTES)
             if file.read(1):
                 raise too_large
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8', or as JSON in UTF-8.") from error
+        raise InputError(f"{path} is not UTF-8 or UTF-16 text. Save it as 'CSV UTF-8', or as JSON in UTF-8.") from error
     return parse_rows(text, path, layout)
 
 

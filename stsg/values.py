@@ -39,15 +39,21 @@ _UNIT_SPELLINGS = {
     "kph": "km/h",
     "percent": "%",
 }
+_QUOTES = "\"'` "
 _QUANTITY = re.compile(r"([-+]?(?:[0-9]{1,15}(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]{1,2})?) ?(\D.{0,20})?")
+
+
+def storable(text: str) -> str:
+    """Without the half surrogate pairs that JSON can spell, and that stand for a name's bytes in another encoding."""
+    return text.encode(errors="replace").decode()
 
 
 @lru_cache(maxsize=4096)
 def normalise(text: str) -> str:
     """So that "Yes." is "yes", "2.0" is "2", "Traffic_Cones" is "traffic cone" and "12.4 meters" is "12.4 m"."""
-    if measured := quantity(text):
+    if measured := quantity(text.strip(_QUOTES)):
         return f"{measured[0]:.10g} {measured[1]}".rstrip()
-    words = " ".join(re.sub(r"[-_]", " ", text.casefold()).split()).strip("\"'` ").rstrip(".!")
+    words = " ".join(re.sub(r"[-_]", " ", text.casefold()).split()).strip(_QUOTES).rstrip(".!")
     words = re.sub(r"^(?:an?|the) ", "", words)
     return _ALIASES.get(words, words)
 

@@ -7,9 +7,10 @@ from typing import Any
 from msgspec import Struct
 
 from storage import answers
+from stsg.errors import InputError
 from stsg.evaluation import api, registry, runner
 from stsg.evaluation.questions import EXECUTOR, Question
-from stsg.exporting import format_of, write_rows
+from stsg.exporting import format_of, writable_path, write_rows
 from stsg.logbook import open_log
 
 # The exact reading has no answer here because of the scene, and not because the question was beyond it.
@@ -40,6 +41,9 @@ class Audit(Struct):
 
 def audit(*files: str | Path, output: str | Path | None = None, progress: runner.Progress | None = None) -> Audit:
     """Score the files exactly under `geometric`, as a logged run. `output` gets every checked question, corrected."""
+    format = format_of(output)
+    if output and writable_path(output).resolve() in [Path(file).resolve() for file in files]:
+        raise InputError(f"{output} would be replaced by its checked questions alone. Name another file for --output.")
     report = api.evaluate(*files, config="symbolic-only", convention="geometric", name="label audit", progress=progress)
     differences, corrected = [], []
     with open_log() as log:
@@ -56,7 +60,7 @@ def audit(*files: str | Path, output: str | Path | None = None, progress: runner
     if output and Path(output).suffix.lower() == ".json":
         write_rows([{"info": {"convention": "geometric"}, "questions": corrected}], "jsonl", output)
     elif output:
-        write_rows(corrected, format_of(output), output)
+        write_rows(corrected, format, output)
     by_kind = dict(Counter(difference.kind for difference in differences).most_common())
     return Audit(report.run_id, len(corrected), len(questions) - len(corrected), report.skipped, by_kind, differences)
 

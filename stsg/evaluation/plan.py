@@ -18,6 +18,7 @@ from stsg.query.conventions import convention_named
 from stsg.reasoner import CONFIGURATIONS, PROMPT_VERSION, Options, Reasoner
 from stsg.scene.scene import GROUND_TRUTH
 from stsg.sources.catalog import Catalog
+from stsg.values import storable
 
 MAX_CONCURRENCY = 256
 _ESTIMATE_SAMPLE = 300
@@ -141,9 +142,10 @@ def make_plan(files: Sequence[str | Path], settings: Settings) -> Plan:
         notes.append(f"{len(absent):,} questions are skipped: their scenes are not in {where}. See `stsg import`.")
     if settings.predictions:
         notes += attach_predictions(questions, settings.predictions, settings.source)
+    labels = {key: storable(text) for key in ("name", "predictions") if (text := getattr(settings, key))}
     recipe = Recipe(
-        settings=settings.changed(convention=convention),
-        files=[DEMO if file.name == DEMO else str(file.path.absolute()) for file in read],
+        settings=settings.changed(convention=convention, **labels),
+        files=[DEMO if file.name == DEMO else storable(str(file.path.absolute())) for file in read],
         convention_reason=reason,
         scene_digests=Catalog().digests({question.scene for question in questions}, settings.source),
         executor_labels=any(question.extra.get("answered_by") == EXECUTOR for question in questions),

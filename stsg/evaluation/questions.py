@@ -1,5 +1,6 @@
 """Question files: what their columns mean, and which convention they are scored under."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ from msgspec import Struct, field
 from stsg.errors import InputError
 from stsg.query.solver import check_question
 from stsg.rows import Layout, RowFile, read_rows
-from stsg.values import normalise
+from stsg.values import normalise, storable
 
 DEMO = "demo"
 # In the column `answered_by`, marks a label that STSG computed.
@@ -78,8 +79,8 @@ def read_questions(file: str | Path, label_columns: Sequence[str] = LABEL_COLUMN
     if file == DEMO:
         path = Path(str(files("stsg.sources.demo") / "questions.jsonl"))
         return parse_questions(read_rows(path, LAYOUT), path, DEMO, label_columns)
-    path = Path(file).expanduser()
-    return parse_questions(read_rows(path, LAYOUT), path, path.name, label_columns)
+    path = Path(os.path.expanduser(file))  # noqa: PTH111 (pathlib's raises on ~draft.csv)
+    return parse_questions(read_rows(path, LAYOUT), path, storable(path.name), label_columns)
 
 
 def parse_questions(source: RowFile, path: Path, name: str, label_columns: Sequence[str]) -> QuestionFile:
@@ -156,8 +157,7 @@ def _question(row: dict[str, Any], number: int, label_column: str | None) -> Que
 
 def _text(value: Any) -> str:
     text = "" if value is None else str(value).strip()
-    # JSON can spell half of a surrogate pair, which is not text.
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).encode(errors="replace").decode()
+    return text if text.isascii() else storable(unicodedata.normalize("NFKC", text))
 
 
 def _whole_number(value: Any, column: str) -> int:

@@ -111,7 +111,7 @@ class Library:
         self.sources()  # Refuses a newer or damaged file before any work is done.
         offered: dict[tuple[str, str], SceneInfo] = {}
         # An anonymous database on disk: memory stays flat, and the library is locked only for the final copy.
-        with self._reporting_damage(), closing(sqlite3.connect("", timeout=_BUSY_TIMEOUT_S)) as staging:
+        with self._reporting_damage(), closing(sqlite3.connect("", _BUSY_TIMEOUT_S, uri=True)) as staging:
             staging.execute(f"CREATE TABLE staged {_COLUMNS}")
             digests: dict[tuple[str, str], str] = {}
             for scene in [scenes] if isinstance(scenes, Scene) else scenes:
@@ -163,8 +163,13 @@ class Library:
             staging.execute("INSERT INTO staged VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
     def _publish(self, staging: sqlite3.Connection, replace: bool) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        staging.execute("ATTACH ? AS library", (str(self.path),))
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(
+                f"The scene library cannot be made ({error}). Set STSG_HOME to a writable folder."
+            ) from error
+        staging.execute("ATTACH ? AS library", (self.path.as_uri(),))
         staging.execute("PRAGMA library.page_size = 16384")
         with staging:
             staging.execute("BEGIN IMMEDIATE")
@@ -197,7 +202,7 @@ class Library:
         try:
             yield
         except UnicodeEncodeError as error:
-            raise InputError(f"The name {error.object!r} is not valid text. Type it again.") from error
+            raise InputError(f"The name {error.object!r} is not valid text. Rename it, or type it again.") from error
         except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
             if getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE):
                 raise InputError(

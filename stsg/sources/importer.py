@@ -1,5 +1,6 @@
 """`stsg import`: tell what a path holds, read it, and add its scenes to the library. A new source starts here."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -39,7 +40,8 @@ def import_data(
         raise InputError(f"{name[:80]!r} cannot name a source. Use up to 64 letters, digits, spaces and . _ + -")
     if not 0 <= min_score <= 1:
         raise InputError(f"The minimum score must be from 0 to 1, not {min_score}.")
-    path, notes, progress = Path(path).expanduser().resolve(), Notes(), progress or (lambda fraction, step: None)
+    path = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (pathlib's raises on ~draft.json)
+    notes, progress = Notes(), progress or (lambda fraction, step: None)
     with ExitStack() as cleanup:
         scenes = read_scenes(path, name, min_score, cleanup, notes, progress)
         added = Library().add((with_fields(scene, source=name or scene.source) for scene in scenes), replace=replace)

@@ -54,3 +54,20 @@ def test_a_failed_export_leaves_the_old_file(tmp_path):
     with pytest.raises(InputError, match="no format 'xlsx'"):
         write_rows(ROWS, "xlsx", tmp_path / "out")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+def test_two_exports_to_one_file_never_mix_and_it_stays_private(tmp_path):
+    path = tmp_path / f"{'x' * 245}.jsonl"
+    path.touch(mode=0o600)
+
+    def rows():
+        yield {"writer": 1}
+        write_rows([{"writer": 2}] * 9, "jsonl", path)
+
+    write_rows(rows(), "jsonl", path)
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ('{"writer":1}\n', 0o600)
+
+
+def test_a_workbooks_name_is_never_given_to_json(cli, write, counts, tmp_path):
+    cli("eval", write(counts[:1]))
+    assert ".csv" in cli("export", 1, "--output", tmp_path / "run.XLSX", code=2).stderr

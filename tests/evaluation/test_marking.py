@@ -16,6 +16,8 @@ from stsg.values import normalise
         ("with rider", "without rider", False),
         ("41", "40", False),
         ("-1", "1", False),
+        ('"-1"', "1", False),
+        ("-3.2 m/s²", "'-3.2 m/s²", True),
         ("18.8 m", "17.98", True),
         ("18.9 m", "17.98", False),
         ("20.4 m", "20", True),

@@ -13,6 +13,7 @@ from stsg import InputError
 from stsg.evaluation import api, browsing, registry
 from stsg.evaluation.audit import audit
 from stsg.logbook import open_log
+from stsg.scene.scene_json import to_json
 from stsg.sources.demo import demo_scene
 
 
@@ -274,3 +275,28 @@ def test_the_missed_object_is_named_and_a_bad_label_is_not_blamed_on_it(write, c
     label = scene.entity_labels[scene.state_entity[car]]
     assert [(error["kind"], error["truth"]) for error in missed["perception_errors"]] == [("missed", label)]
     assert (missed["cause"], mislabelled["cause"]) == ("perception", "label differs")
+
+
+@pytest.mark.parametrize("name", ["~draft", "caf\udce9", "a b#?%20'é"])
+def test_odd_names_of_files_runs_and_folders(cli, write, counts, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("STSG_HOME", str(tmp_path / name))
+    cli("import", write(to_json(street("street"), frames=[0]), f"{name}.json").name)
+    questions = write([counts[0] | {"scene": "street"}], f"{name}.jsonl").name
+    assert cli("eval", questions, "--name", name, "--predictions", questions, "--json")["correct"] == 1
+    cli("export", 1, "--output", f"{name}.csv")
+    assert (tmp_path / f"{name}.csv").exists()
+
+
+def test_a_home_that_cannot_be_made_names_the_fix(cli, home):
+    home.touch()
+    assert "Set STSG_HOME" in cli("runs", code=2).stderr
+    with pytest.raises(InputError, match="Set STSG_HOME"):
+        stsg.Library().add(street("street"))
+
+
+def test_an_audit_checks_its_output_first_and_never_replaces_its_input(cli, write, counts, tmp_path):
+    path = write(counts)
+    assert "Name another file" in cli("audit", path, "--output", path, code=2).stderr
+    assert "folder that exists" in cli("audit", path, "--output", tmp_path / "no/x.csv", code=2).stderr
+    assert stsg.runs() == []
