@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
@@ -75,11 +77,10 @@ def _checked_version(connection: sqlite3.Connection, path: Path) -> int:
 def explained_errors(path: Path) -> Iterator[None]:
     try:
         yield
-    except sqlite3.DatabaseError as error:
-        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if primary_code not in _ADVICE:
-            raise
-        raise LogError(f"The log {path} {_ADVICE[primary_code]}") from error
+    except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        # SQLite has no checksums, so damage inside a row shows only as text, JSON or a schema that makes no sense.
+        advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, f"seems damaged ({error!s:.80}). {_KEEP_IT}")
+        raise LogError(f"The log {path} {advice}") from error
 
 
 @contextmanager

@@ -58,9 +58,9 @@ def logged_answer(answer_id: int, visitor: str | None = None) -> LoggedAnswer | 
     """With a visitor, another visitor's live question is not found."""
     with open_log() as log:
         record = answers.get(log, answer_id, visitor) if 0 < answer_id < 2**63 else None
-    if record is None:
-        return None
-    return LoggedAnswer(record, to_answer(record), msgspec.json.decode(record.perception_errors or "[]"))
+        if record is None:
+            return None
+        return LoggedAnswer(record, to_answer(record), msgspec.json.decode(record.perception_errors or "[]"))
 
 
 def delete_live_questions(answer_id: int | None = None) -> None:

@@ -75,12 +75,12 @@ class Library:
         self.path = Path(folder or home()).absolute() / "scenes.db"
 
     def scenes(self, source: str = GROUND_TRUTH) -> list[SceneInfo]:
-        rows = self._select("SELECT info FROM scenes WHERE source = ? ORDER BY name", source)
+        rows = self._select("SELECT CAST(info AS TEXT) FROM scenes WHERE source = ? ORDER BY name", source)
         with self._reporting_damage():
             return [msgspec.json.decode(info, type=SceneInfo) for (info,) in rows]
 
     def sources(self) -> list[str]:
-        return [source for (source,) in self._select("SELECT DISTINCT source FROM scenes ORDER BY source")]
+        return [source for (source,) in self._select("SELECT DISTINCT CAST(source AS TEXT) FROM scenes ORDER BY 1")]
 
     def digests(self, source: str = GROUND_TRUTH) -> dict[str, str]:
         return dict(self._select("SELECT name, digest FROM scenes WHERE source = ?", source))
@@ -195,7 +195,10 @@ class Library:
                 )
             if version == 0 and not db.execute("SELECT 1 FROM sqlite_master").fetchone():
                 return []  # A first import that was stopped, or is still running.
-            return db.execute(query, parameters).fetchall()
+            rows = db.execute(query, parameters).fetchall()
+            if any(None in row for row in rows):
+                raise sqlite3.DatabaseError("a value is missing")
+            return rows
 
     @contextmanager
     def _reporting_damage(self) -> Iterator[None]:
@@ -203,14 +206,14 @@ class Library:
             yield
         except UnicodeEncodeError as error:
             raise InputError(f"The name {error.object!r} is not valid text. Rename it, or type it again.") from error
-        except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+        except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
             if getattr(error, "sqlite_errorname", "").startswith(_NOT_DAMAGE):
                 raise InputError(
                     f"The scene library {self.path} cannot be used now ({error}), and was left as it was. "
                     "Check the free space and permissions there, and that no other import is running."
                 ) from error
             raise InputError(
-                f"The scene library {self.path} is damaged ({error}), and was left untouched. "
+                f"The scene library {self.path} is damaged ({error!s:.80}), and was left untouched. "
                 "Restore it from a backup, or move it away and import your data again."
             ) from error
 
