@@ -84,12 +84,13 @@ def read_questions(file: str | Path, label_columns: Sequence[str] = LABEL_COLUMN
 
 
 def parse_questions(source: RowFile, path: Path, name: str, label_columns: Sequence[str]) -> QuestionFile:
-    questions, declared, frameless, blank_labels = [], _declared_conventions(source), [], 0
+    questions, declared, frameless, blank_labels, null_words = [], _declared_conventions(source), [], 0, 0
     for number, row in source.rows:
         if "convention" in row:
             declared.add(_text(row.pop("convention")))
         label_column = next(filter(row.__contains__, label_columns), None)
         blank_labels += label_column is not None and row[label_column] == ""
+        null_words += label_column is not None and row[label_column] in ("none", "None", "NONE")
         if "frame" not in row and not row.get("sample_token"):
             frameless.append(number)
         try:
@@ -109,6 +110,8 @@ def parse_questions(source: RowFile, path: Path, name: str, label_columns: Seque
             question.labelled = False
     elif blank_labels:
         notes.append(f"{name} has {blank_labels:,} empty answers: abstaining is scored as correct on those.")
+    if null_words:
+        notes.append(f"{name} has the answer 'none' {null_words:,} times. It means abstaining: for a count, write 0.")
     convention, reason = _convention(declared, source, questions, path)
     return QuestionFile(path, name, source.unit, questions, convention, reason, notes)
 

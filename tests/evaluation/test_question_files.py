@@ -122,6 +122,7 @@ def test_no_answers_is_not_the_same_as_null_answers(write, counts):
     run = stsg.evaluate(write(unlabelled))
     assert (run.total, run.unscored, run.accuracy) == (0, 1, None)
     assert stsg.evaluate(write([unlabelled[0] | {"answer": None}])).correct == 1
+    assert "write 0" in stsg.evaluate(write([unlabelled[0] | {"answer": "None"}])).notes[0]
     assert not read_questions(write("scene,question,answer\ns,Any cars?,\n", "q.csv")).questions[0].labelled
 
 
