@@ -27,7 +27,7 @@ RESULTS = ("tracking-fragmented", "tracking-val", "detection-val")
 TARGETS = {"no-attributes": 90, "no-attributes-with-maps": 90, "tracking-fragmented": 62}
 
 
-def _without_attributes(folder: Path) -> Path:
+def without_attributes(folder: Path) -> Path:
     shutil.copytree(DATA / "nuscenes/v1.0-mini", folder, copy_function=shutil.copyfile)
     rows = json.loads((folder / "sample_annotation.json").read_text())
     (folder / "sample_annotation.json").write_text(json.dumps([{**row, "attribute_tokens": []} for row in rows]))
@@ -99,7 +99,7 @@ def run() -> Iterator[Figure]:
             "tables alone", [(replace(s, road=None), w) for s, w in left_out], [replace(s, road=None) for s in reserved]
         )
 
-        stsg.import_data(_without_attributes(home / "v1.0-mini"), "no-attributes")
+        stsg.import_data(without_attributes(home / "v1.0-mini"), "no-attributes")
         (home / "maps").symlink_to(DATA / "nuscenes/maps")
         stsg.import_data(home / "v1.0-mini", "no-attributes-with-maps")
         for source in RESULTS:

@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import stsg
+from benchmarks.bench_perception import without_attributes
 from stsg.cli.main import main
 from stsg.evaluation.robustness import noisy_scene, sweep
 from stsg.evaluation.robustness_noise import NOISES
@@ -146,3 +147,11 @@ def test_one_command_draws_the_chart(tmp_path):
     assert {point["noise"] for point in json.loads(result.stdout)["points"]} == set(NOISES)
     assert "Identity switches" in (tmp_path / "chart.svg").read_text()
     assert CliRunner().invoke(main, ["sweep", str(file), "--output", "chart.doc"]).exit_code == 2
+
+
+def test_guesses_reach_their_targets_on_the_real_questions(data, real_home, tmp_path):
+    stsg.import_data(without_attributes(tmp_path / "v1.0-mini"), "bare")
+    stsg.import_data(data / "perception/tracking-fragmented.json", "tracker")
+    for source, target in (("bare", 0.9), ("tracker", 0.62)):
+        run = stsg.evaluate(data / "questions/nuscenes-qa-mini.json", source=source, guess=True)
+        assert (run.total, run.accuracy >= target) == (1705, True), source

@@ -1,6 +1,7 @@
 import io
 import json
 import tarfile
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -78,6 +79,28 @@ def test_encoding_row_order_and_chunking_change_nothing(load, tables, tmp_path, 
     monkeypatch.setattr(json_files, "CHUNK_BYTES", chunk_bytes)
     shuffled = {name: [{"nested": [{"a": "},{"}, {}], **row} for row in rows[::-1]] for name, rows in tables.items()}
     assert stsg.import_data(write_tables(tmp_path / "other", shuffled, encoding)).unchanged == 1
+
+
+def test_sweeps_are_never_held(tables, tmp_path):
+    def peak_bytes(sweeps):
+        tokens = [f"{number:032x}" for number in range(sweeps)]
+        rows = {
+            "sample_data": [
+                {**tables["sample_data"][0], "token": token, "ego_pose_token": token, "is_key_frame": False}
+                for token in tokens
+            ],
+            "ego_pose": [{**tables["ego_pose"][0], "token": token} for token in tokens],
+        }
+        folder = write_tables(tmp_path / str(sweeps), {name: rows.get(name, []) + tables[name] for name in tables})
+        tracemalloc.start()
+        try:
+            assert stsg.import_data(folder).frames == 6
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak_bytes(0)  # Loads the modules.
+    assert peak_bytes(40_000) < 1.5 * peak_bytes(5_000)
 
 
 def test_a_wrong_folder_names_the_path_and_the_layout(tmp_path):

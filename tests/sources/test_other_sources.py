@@ -8,6 +8,8 @@ from stsg.errors import InputError
 from stsg.scene.library import Library
 from stsg.scene.taxonomy import STATUSES
 from tests.sources.samples import write_argoverse
+from tests.views.test_layers import drawn
+from tests.views.test_pages import opened
 
 
 def test_argoverse_positions_match_an_independent_calculation(data):
@@ -113,3 +115,11 @@ def test_bad_dataframes(boxes, ego, change, message):
 def test_a_repeated_ego_time_is_refused(boxes, ego):
     with pytest.raises(InputError, match="timestamp"):
         stsg.scene_from_dataframe("own", boxes, pd.concat([ego, ego]))
+
+
+def test_both_argoverse_logs_open_in_the_app(data):
+    for name in stsg.import_data(data / "other-layouts/argoverse2").names:
+        app = opened("scenes", scene=name, frame="150")
+        assert not app.exception
+        assert name in [box.value for box in app.selectbox]
+        assert len(drawn(Library().open(name), 150)["boxes"]) == len(Library().open(name).states_in(150)) + 1
