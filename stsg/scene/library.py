@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import replace as with_fields
 from difflib import get_close_matches
 from pathlib import Path
@@ -150,12 +150,14 @@ class Library:
             )
         query = "SELECT digest, scene FROM scenes WHERE source = ? AND name = ?"
         stored_digest, stored_data = next(iter(self._select(query, scene.source, scene.name)), (None, None))
-        if stored_digest is not None and not replace:
-            if stored_digest != digest:
-                raise _name_taken(scene.name, scene.source)
-            # The same boxes may come once with a map or images and once without: keep the fuller.
-            stored = self.open(scene.name, scene.source)
-            scene = with_fields(stored, road=scene.road or stored.road, cameras=scene.cameras or stored.cameras)
+        if stored_digest not in (None, digest) and not replace:
+            raise _name_taken(scene.name, scene.source)
+        if stored_digest == digest:
+            # The same boxes may come once with a map or images and once without: keep the fuller, unless it is damaged.
+            with suppress(InputError) if replace else nullcontext():
+                stored = self.open(scene.name, scene.source)
+                road, cameras = scene.road or stored.road, scene.cameras or stored.cameras
+                scene = with_fields(scene if replace else stored, road=road, cameras=cameras)
         data = encode_scene(scene)
         if data != stored_data:
             info, tokens = (msgspec.json.encode(value).decode() for value in (SceneInfo.of(scene), scene.sample_tokens))

@@ -47,6 +47,9 @@ def import_data(
         added = Library().add((with_fields(scene, source=name or scene.source) for scene in scenes), replace=replace)
     if not added.scenes:
         raise InputError(f"{path} holds no scene with samples. Check its scene.json and sample.json.")
+    if replace and name not in (None, GROUND_TRUTH):
+        kept = sorted(Library().digests(added.scenes[0].source).keys() - {info.name for info in added.scenes})
+        notes.add("Scenes of an earlier import that this source still holds", len(kept), kept)
     progress(1.0, "done")
     return ImportReport(
         scenes=len(added.scenes),

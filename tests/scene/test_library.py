@@ -137,3 +137,14 @@ def test_opening_a_scene_imports_nothing_heavy(library):
     script = "import sys; from stsg.sources.catalog import Catalog; Catalog().open('one'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout.split()
     assert {"pandas", "scipy", "networkx", "pyarrow"}.isdisjoint(loaded)
+
+
+def test_replacing_keeps_the_map_of_an_unchanged_scene_and_mends_a_damaged_one(scene):
+    Library().add(scene)
+    assert Library().add(replace(scene, road=None), replace=True).unchanged == 1
+    with closing(sqlite3.connect(Library().path)) as db, db:
+        db.execute("UPDATE scenes SET scene = x'00'")
+    with pytest.raises(InputError, match="--replace"):
+        Library().add(scene)
+    Library().add(scene, replace=True)
+    assert encode_scene(Library().open("one")) == encode_scene(scene)

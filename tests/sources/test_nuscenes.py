@@ -213,6 +213,12 @@ def test_a_scene_in_two_versions_is_kept_once_and_a_namesake_is_refused(load, ta
     assert content_digest(street()) == content_digest(street("edited")) != stored
 
 
+def test_replacing_part_of_a_source_names_what_stays(load, tables):
+    assert load(tables, name="mine", replace=True).notes == []
+    tables["scene"][0]["name"] = "lane"
+    assert [note.examples for note in load(tables, name="mine", replace=True).notes] == [["street"]]
+
+
 def test_a_scene_name_never_becomes_a_path(load, tables, tmp_path):
     tables["scene"][0]["name"] = "../../'; DROP TABLE scenes"
     load(tables)
