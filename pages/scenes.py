@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from stsg.scene.scene import GROUND_TRUTH
 from stsg.scene.taxonomy import EGO
 from stsg.views import address, library, object_panel, page, scene_panels, scene_widgets
 from stsg.views.graph_view import neighbourhood_dot
@@ -34,7 +33,7 @@ with side:
         follow = label not in (None, EGO) and st.toggle(
             "Follow", **address.bound("follow", bool(address.get("follow")))
         )
-        truth = library.find_scene(scene.name, GROUND_TRUTH) if scene.source != GROUND_TRUTH else None
+        truth = library.truth_of(scene)
         if truth and st.toggle("Hide ground truth", **address.bound("alone", bool(address.get("alone")))):
             truth = None
     if label:

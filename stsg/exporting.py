@@ -15,6 +15,7 @@ from uuid import uuid4
 import msgspec
 
 from stsg.errors import InputError
+from stsg.home import user_path
 
 Row = Mapping[str, Any]
 
@@ -41,7 +42,7 @@ def format_of(output: str | Path | None, default: str = "jsonl") -> str:
 
 def writable_path(output: str | Path) -> Path:
     """Call it before long work, so that a mistyped name costs nothing."""
-    path = Path(os.path.expanduser(output))  # noqa: PTH111 (pathlib's raises on ~draft.csv)
+    path = user_path(output)
     if not path.parent.is_dir() or path.is_dir():
         raise InputError(f"Cannot write {path}. Name a file in a folder that exists.")
     if not os.access(path if path.exists() else path.parent, os.W_OK):

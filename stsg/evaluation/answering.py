@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 
 from storage.answers import AnswerRecord
@@ -19,7 +18,7 @@ from stsg.evaluation.plan import Recipe, Settings
 from stsg.evaluation.questions import Question
 from stsg.logbook import json_text, to_record
 from stsg.scene.codec import content_digest
-from stsg.scene.scene import GROUND_TRUTH, Scene
+from stsg.scene.scene import Scene
 from stsg.sources.catalog import Catalog
 
 EXTERNAL = "external"
@@ -134,6 +133,4 @@ def _open_with_truth(name: str, source: str | None, digest: str | None) -> tuple
     scene = catalog.open(name, source)
     if digest and content_digest(scene) != digest:
         raise InputError(f"{name} was replaced in the library during the run. Import it as it was, or start a new run.")
-    truth = None if scene.source == GROUND_TRUTH else catalog.library.find(name, GROUND_TRUTH)
-    # Another recording may bear the same name.
-    return scene, truth if truth and np.array_equal(truth.timestamp_us, scene.timestamp_us) else None
+    return scene, catalog.truth_of(scene)

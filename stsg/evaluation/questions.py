@@ -1,6 +1,5 @@
 """Question files: what their columns mean, and which convention they are scored under."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from stsg.errors import InputError
+from stsg.home import user_path
 from stsg.query.solver import check_question
 from stsg.rows import Layout, RowFile, read_rows
 from stsg.values import normalise, storable
@@ -79,7 +79,7 @@ def read_questions(file: str | Path, label_columns: Sequence[str] = LABEL_COLUMN
     if file == DEMO:
         path = Path(str(files("stsg.sources.demo") / "questions.jsonl"))
         return parse_questions(read_rows(path, LAYOUT), path, DEMO, label_columns)
-    path = Path(os.path.expanduser(file))  # noqa: PTH111 (pathlib's raises on ~draft.csv)
+    path = user_path(file)
     return parse_questions(read_rows(path, LAYOUT), path, storable(path.name), label_columns)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from functools import cache
 
+import numpy as np
+
 from stsg.errors import InputError
 from stsg.scene.codec import content_digest
 from stsg.scene.library import Library, SceneInfo, unknown_scene
@@ -36,6 +38,11 @@ class Catalog:
         if scene is None:
             raise unknown_scene(name, [info.name for info in self.scenes(source)], source)
         return scene
+
+    def truth_of(self, scene: Scene) -> Scene | None:
+        """The annotations under a perceived scene. Another recording may bear the same name, and is not that."""
+        truth = None if scene.source == GROUND_TRUTH else self.library.find(scene.name, GROUND_TRUTH)
+        return truth if truth and np.array_equal(truth.timestamp_us, scene.timestamp_us) else None
 
     def locate(self, sample_token: str, source: str | None = None) -> tuple[str, int] | None:
         """A sample's scene and frame. The index is read at the first call, and kept for this catalog's life."""

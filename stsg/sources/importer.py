@@ -10,6 +10,7 @@ from pathlib import Path
 from msgspec import Raw, Struct
 
 from stsg.errors import InputError
+from stsg.home import user_path
 from stsg.scene.library import Library
 from stsg.scene.scene import GROUND_TRUTH, Scene
 from stsg.scene.scene_json import from_json
@@ -40,7 +41,7 @@ def import_data(
         raise InputError(f"{name[:80]!r} cannot name a source. Use up to 64 letters, digits, spaces and . _ + -")
     if not 0 <= min_score <= 1:
         raise InputError(f"The minimum score must be from 0 to 1, not {min_score}.")
-    path = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (pathlib's raises on ~draft.json)
+    path = Path(os.path.realpath(user_path(path)))
     notes, progress = Notes(), progress or (lambda fraction, step: None)
     with ExitStack() as cleanup:
         scenes = read_scenes(path, name, min_score, cleanup, notes, progress)

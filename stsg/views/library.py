@@ -42,3 +42,7 @@ def _scene_infos(source: str | None, revision: object) -> dict[str, SceneInfo]:
 @lru_cache(maxsize=16)
 def _open_scene(name: str, source: str | None, revision: object) -> Scene:
     return Catalog().open(name, source)
+
+
+def truth_of(scene: Scene) -> Scene | None:
+    return Catalog().truth_of(scene)

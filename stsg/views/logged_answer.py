@@ -7,7 +7,6 @@ import streamlit as st
 from storage.answers import AnswerPage
 from stsg.evaluation.browsing import LoggedAnswer
 from stsg.evaluation.marking import CAUSES
-from stsg.scene.scene import GROUND_TRUTH
 from stsg.views import address, answer_widgets, library, scene_widgets
 from stsg.views.text import Tone, chips, empty_state, notice, table, tag
 
@@ -63,7 +62,7 @@ def show(logged: LoggedAnswer) -> None:
             )
             return
         frame = scene_widgets.pick_frame(scene, default=stage.frame(answer.frame))
-        truth = library.find_scene(scene.name, GROUND_TRUTH) if scene.source != GROUND_TRUTH else None
+        truth = library.truth_of(scene)
         mistakes = {error["truth"]: error["kind"] for error in logged.perception_errors if error["truth"]}
         answer_widgets.evidence_view(scene, frame, replace(stage.marks, mistakes=mistakes), under=truth)
         if st.button("Ask this again", icon=":material/forum:"):

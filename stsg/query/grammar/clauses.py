@@ -60,7 +60,6 @@ def _fragment(c: Context, subject: Phrase, predicate: Predicate | None) -> Claim
 
 
 alias("exists", "be|have there be?", "there be|'s", "do there be", "there do be", "[ego_sees]", "see", "be there still")
-rule("clause", "can <np> be appear|visible <place>?")(lambda c, subject, place: _there_is(c, subject, place))
 rule("clause", "<nominal> any", "list? <nominal> be there any")(
     lambda c, subject: claim(c, replace(subject, determiner="any"), existential=True)
 )
@@ -68,7 +67,7 @@ rule("clause", "<nominal> both <predicate>")(lambda c, subject, said: claim(c, s
 alias("exists", "do have|list", "get|have", "have ego get")
 
 
-@rule("clause", "[exists] <np> <verb_first>?")
+@rule("clause", "[exists] <np> <verb_first>?", "can <np> be appear|visible <place>?")
 @rule("clause", "[exists] <np> visible|around that_are <predicate>")
 def _there_is(c: Context, subject: Phrase, predicate: Predicate | None) -> Claim:
     if predicate is not None and not subject.is_single:
