@@ -29,6 +29,10 @@ def find_scene(name: str, source: str) -> Scene | None:
     return open_scene(name, source) if source in sources() and name in scene_infos(source) else None
 
 
+def truth_of(scene: Scene) -> Scene | None:
+    return _truth_of(scene, revision())
+
+
 @lru_cache(maxsize=1)
 def _sources(revision: object) -> list[str]:
     return Catalog().sources()
@@ -44,5 +48,6 @@ def _open_scene(name: str, source: str | None, revision: object) -> Scene:
     return Catalog().open(name, source)
 
 
-def truth_of(scene: Scene) -> Scene | None:
+@lru_cache(maxsize=4)
+def _truth_of(scene: Scene, revision: object) -> Scene | None:
     return Catalog().truth_of(scene)
