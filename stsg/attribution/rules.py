@@ -9,6 +9,12 @@ from stsg.scene.geometry import Array
 
 _UNUSUAL_SD = 1.0
 _FACTORS_QUOTED = 2
+# Past this, the other episodes hardly vary, and the count of standard deviations means nothing.
+_FAR_SD = 100.0
+
+
+def _how_far(deviation: Result) -> str:
+    return "far" if abs(deviation.value or 0) > _FAR_SD else f"{deviation.text.lstrip('-')} standard deviations"
 
 
 def rule_judge(task: Task, factors: list[Factor], blame: Blame, shares: Array | None) -> Judge:
@@ -25,7 +31,7 @@ def rule_judge(task: Task, factors: list[Factor], blame: Blame, shares: Array | 
         *measures, ranked = evidence
         values, deviations = measures[: len(factors)], measures[len(factors) :]
         sentences = [
-            f"The {factor.name} was {value.text}, which is {deviation.text.lstrip('-')} standard deviations "
+            f"The {factor.name} was {value.text}, which is {_how_far(deviation)} "
             f"{'above' if deviation.value > 0 else 'below'} the episodes that do not fail."
             for factor, value, deviation in zip(factors, values, deviations, strict=True)
             if deviation.value and abs(deviation.value) >= _UNUSUAL_SD and deviation.value * (factor.hedges_g or 0) > 0
