@@ -16,6 +16,7 @@ from stsg.attribution.study import Progress, Study
 from stsg.attribution.task import Environment
 from stsg.attribution.unverified import attribute_log
 from stsg.errors import InputError
+from stsg.home import user_path
 from stsg.scene.scene import Scene
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ def _check_range(option: str, value: int | None, low: int, high: int) -> None:
 
 
 def _existing(name: str | Path) -> Path:
-    path = Path(name).expanduser()
+    path = user_path(name)
     if not path.is_file():
         raise InputError(
             f"There is no environment or file {str(name)!r}. Choose from {', '.join(BUILT_IN)} and {NEAR_MISS}, "

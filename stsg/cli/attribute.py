@@ -42,12 +42,11 @@ def command(
 
     from stsg.attribution import records, summaries
     from stsg.attribution.api import attribute
-    from stsg.exporting import format_of, write_rows
+    from stsg.exporting import format_of, writable_path, write_rows
 
     if environment and show is not None:
         raise InputError("Give either ENV, for a new attribution, or --show, for a past one.")
-    if output and not output.expanduser().parent.is_dir():
-        raise InputError(f"Cannot write {output}. Name a file in a folder that exists.")
+    output = output and writable_path(output)
     if show is not None:
         report = records.load(show)[0]
     elif environment:

@@ -210,6 +210,9 @@ def test_a_simulator_may_give_only_outcomes():
     ("arguments", "message"),
     [
         (["carla"], "no environment or file 'carla'"),
+        (["~draft.jsonl"], "no environment or file"),
+        (["coop-navi", "--agent", "~draft.npz"], "There is no file"),
+        (["coop-navi", "--output", "~absent/rows.csv"], "Cannot write"),
         (["absent:Simulator"], "Cannot load absent:Simulator"),
         (["tests.attribution.toys:Absent"], "Cannot load"),
         (["collections:Counter"], "needs a `task`"),

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stsg.errors import InputError
+from stsg.home import user_path
 
 if TYPE_CHECKING:
     from stsg.attribution.task import Environment
@@ -37,6 +38,6 @@ def open_environment(name: str, agent: str | Path | None = None) -> "Environment
     except (ImportError, AttributeError) as error:
         raise InputError(f"Cannot load {name} ({error}). Check the name, and run from its folder.") from error
     try:
-        return factory(Path(agent).expanduser()) if agent else factory()
+        return factory(user_path(agent)) if agent else factory()
     except TypeError as error:
         raise InputError(f"Cannot make {name} ({error}). Its one argument, if any, is the path of --agent.") from error
