@@ -26,6 +26,8 @@ def measured(
 ) -> Quantity:
     """The measure of one object, or its extreme over several objects, over time, or both."""
     subject, measure = _subject_and_measure(c, name, subject, to)
+    if subject.determiner in ("no", "number", "most"):
+        raise unreadable(f"Say which objects' {name} you mean.")
     ranking = subject.ranking
     is_ranked_by_it = ranking and ranking[:1] + ranking[2:4] == (measure, 1, 1) and extreme in (None, ranking.pick)
     # The distance of the nearest car is the least distance of any car, also where two cars tie. But "how close does
@@ -40,7 +42,7 @@ def measured(
             if not extreme and name not in _SIZES:
                 scope.only_one_frame()
             return value if span is None else p.OverTime(extreme or "mean", value, span)
-        if extreme is None or subject.determiner in ("no", "number", "most"):
+        if extreme is None:
             raise unreadable(f"Ask for the {name} of one object, or for the minimum, maximum or mean of several.")
         value = p.Of(subject.select(), measure, extreme)
         span = scope.plain_frames(whole_by_default=ever or (scope.in_scene and not ranking))
