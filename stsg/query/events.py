@@ -87,18 +87,24 @@ def _overtaking(view: View, *, ends_ahead: bool) -> Array:
 
 def _cuts_in(view: View) -> Array:
     """It enters the path that the ego drives, by its own sideways motion: a bend or a merge is no cut-in."""
+    inwards_mps = -view.velocity_mps.imag * np.sign(view.position_m.imag[view.neighbours[0]])
+    same_heading = _same_heading(view)
+    candidates = _becomes(view, same_heading, same_heading) & _ahead(view) & (inwards_mps >= SIDEWAYS_MPS)
+    rows = np.flatnonzero(candidates & view.is_class(VEHICLES))
+    cuts_in = np.zeros(len(candidates), dtype=bool)
+    if len(rows):
+        cuts_in[rows] = _on_ego_path(view, rows) & ~_on_ego_path(view, view.neighbours[0][rows])
+    return cuts_in
+
+
+def _on_ego_path(view: View, rows: Array) -> Array:
     import shapely
 
     ego_m = view.position_global_m[view.first_ego_row :]
     path_m = np.append(ego_m, ego_m[-1] + AHEAD_M * np.exp(1j * view.scene.ego_yaw_rad[-1]))
     path = shapely.simplify(shapely.linestrings(path_m.real, path_m.imag), 0.01)
-    candidates = view.is_class(VEHICLES) & _same_heading(view) & _ahead(view)
-    rows = np.union1d(np.flatnonzero(candidates), view.neighbours[0][candidates].clip(0))
-    points = shapely.points(view.position_global_m[rows].real, view.position_global_m[rows].imag)
-    in_lane = np.zeros(len(candidates), dtype=bool)
-    in_lane[rows] = shapely.dwithin(path, points, HALF_LANE_M)
-    inwards_mps = -view.velocity_mps.imag * np.sign(view.position_m.imag[view.neighbours[0]])
-    return candidates & _becomes(view, ~in_lane & _same_heading(view), in_lane) & (inwards_mps >= SIDEWAYS_MPS)
+    points_m = view.position_global_m[rows]
+    return shapely.dwithin(path, shapely.points(points_m.real, points_m.imag), HALF_LANE_M)
 
 
 def _reverses(view: View) -> Array:

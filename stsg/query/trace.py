@@ -85,7 +85,6 @@ class StepTrace(Trace):
 
     def result_step(self) -> Step:
         rows = self.subject_rows()
-        frames = self.view.frame[rows].tolist()
-        labels = list(dict.fromkeys(self.view.row_labels[rows].tolist()))
+        frames, labels = self.view.frame[rows].tolist(), [*dict.fromkeys(self.view.row_labels[rows].tolist())]
         span = (min(frames), max(frames)) if frames.count(self.frame) < len(frames) else None
         return Step("result", labels, "result", span)

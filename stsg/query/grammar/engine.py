@@ -121,14 +121,15 @@ def _guarded_rules(symbol: str) -> list[tuple[_Rule, frozenset[str], list[frozen
     return guarded
 
 
-@lru_cache(maxsize=50_000)
+@cache
+def _rules_from(symbol: str, code: str) -> list[tuple[_Rule, list[frozenset[str]]]]:
+    return [(candidate, needs) for candidate, starts, needs in _guarded_rules(symbol) if code in starts]
+
+
 def _rules_for(symbol: str, code: str, kinds: frozenset[str]) -> list[_Rule]:
     """Most rules are out at a glance, since the sentence lacks a word that they need."""
-    return [
-        candidate
-        for candidate, starts, needs in _guarded_rules(symbol)
-        if code in starts and not any(map(kinds.isdisjoint, needs))
-    ]
+    lacks = kinds.isdisjoint
+    return [candidate for candidate, needs in _rules_from(symbol, code) if not any(map(lacks, needs))]
 
 
 def shape_of(tokens: Sequence[Token]) -> str:

@@ -21,6 +21,8 @@ _WORD = re.compile(
       | [^\s\w?!.;:'"`()\[\]*-]""",
     re.VERBOSE,
 )
+# Without these, splitting at spaces finds the same words several times faster.
+_NOT_PLAIN = re.compile(r"[^a-z ?;]")
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "¿": " "})
 _NOUN_KINDS = ("CLASS", "CLASSES")
 _ADJECTIVES = ("STATUS", "MOVE", "RIDER")
@@ -69,7 +71,8 @@ def _common_lexicon() -> Lexicon:
     ]
     for kind, value, spellings in entries:
         tokens |= {phrase: Token(kind, value, phrase) for phrase in _spellings(spellings)}
-    return Lexicon(tokens)
+    # "To the left" is just "left". As one token, it leaves the parser fewer places to try.
+    return Lexicon(tokens | {f"to the {phrase}": token for phrase, token in tokens.items() if token.kind == "DIR"})
 
 
 @lru_cache(maxsize=256)
@@ -85,7 +88,8 @@ def lexicon_with(classes: frozenset[str]) -> Lexicon:
 def _words(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
-    words = _WORD.findall(text.lower())
+    text = text.lower()
+    words = _WORD.findall(text) if _NOT_PLAIN.search(text) else text.replace("?", " ").replace(";", " ").split()
     if CONTRACTIONS.keys().isdisjoint(words) and "'" not in text:
         return words
     return " ".join(CONTRACTIONS.get(word) or word.replace("'s", " 's") for word in words).split()

@@ -83,25 +83,25 @@ class Scope(Struct):
 
 
 def lift_scope(tokens: list[Token]) -> tuple[Scope, list[Token]]:
-    scope = Scope()
+    scope, kinds = Scope(), {token.kind for token in tokens}
     for token in tokens:
         if token.value is not None and token.kind in ("be", "do", "seeing"):
             if token.value == "stays":
                 scope.how_often = "throughout"
             elif scope.tense != "future":
                 scope.tense = token.value
-    if _CUES.isdisjoint([token.kind for token in tokens]):
-        rest = tokens
-    else:
-        rest, shape, position = [], shape_of(tokens), 0
-        while position < len(tokens):
-            found = matches("time", shape[position:])
-            length = max(found, default=1)
-            if found:
-                _place(build(found[length][1], tokens, position, scope), scope, rest, tokens[position + length :])
-            else:
-                rest.append(tokens[position])
-            position += length
+    if _CUES.isdisjoint(kinds):
+        scope.asks_about_time = not _ASKS_ABOUT_TIME.isdisjoint(kinds)
+        return scope, tokens
+    rest, shape, position = [], shape_of(tokens), 0
+    while position < len(tokens):
+        found = matches("time", shape[position:])
+        length = max(found, default=1)
+        if found:
+            _place(build(found[length][1], tokens, position, scope), scope, rest, tokens[position + length :])
+        else:
+            rest.append(tokens[position])
+        position += length
     if (
         len(rest) > 1
         and rest[-1].kind == "UNIT"
