@@ -51,7 +51,7 @@ def object_details(scene: Scene, label: str, frame: int) -> None:
     numbers["Seen in frames"] = f"{history[0]['frame']} to {history[-1]['frame']}"
     st.html(facts(numbers))
     charts.speed_over_time(history, frame, scene.frame_count)
-    st.html(_relations(scene, label, frame, _RELATIONS_SHOWN) or tag("p", "muted", "Nothing else is in this frame."))
+    st.html(_relations(scene, label, frame, _RELATIONS_SHOWN) or tag("p", "muted", "No relations in this frame."))
 
 
 def _relations(scene: Scene, label: str, frame: int, limit: int) -> str:
