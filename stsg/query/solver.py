@@ -44,9 +44,12 @@ class Solution(Struct, kw_only=True):
         answer.reading, answer.explanation, answer.evidence = self.reading, self.explanation, self.evidence
 
 
+_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
+
+
 def _as_json(program: p.Program) -> Any:
     # Through bytes, so that it holds lists and not tuples, just as it does when read back from the log.
-    return msgspec.json.decode(msgspec.json.encode(program))
+    return _decode(_encode(program))
 
 
 def solve_question(question: str, scene: Scene, frame: int, convention: Convention) -> Solution:

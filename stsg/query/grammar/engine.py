@@ -148,9 +148,7 @@ def matches(symbol: str, shape: str) -> dict[int, tuple[float, Tree]]:
                 break
         for end, (total, arguments) in states.items():
             if end and (end not in best or total < best[end][0]):
-                # An alias of a rule that starts where it does needs no node of its own.
-                inner = arguments[0] if action is _only and arguments else None
-                best[end] = (total, inner[1] if type(inner) is tuple and not inner[0] else (action, arguments))
+                best[end] = (total, (action, arguments))
     return best
 
 
@@ -171,8 +169,19 @@ def _advance(
         else:
             for length, (extra, tree) in matches(symbol, shape[start:]).items():
                 if start + length not in reached or cost + extra < reached[start + length][0]:
-                    reached[start + length] = (cost + extra, (*arguments, (start, tree)) if passed else arguments)
+                    reached[start + length] = (
+                        cost + extra,
+                        (*arguments, _placed(start, tree)) if passed else arguments,
+                    )
     return reached
+
+
+def _placed(start: int, tree: Tree) -> tuple[int, Tree]:
+    """An alias of another rule needs no node of its own."""
+    action, arguments = tree
+    if action is _only and arguments and type(arguments[0]) is tuple:
+        return start + arguments[0][0], arguments[0][1]
+    return start, tree
 
 
 def build(tree: Tree, tokens: Sequence[Token], start: int, context: Any) -> Any:

@@ -94,15 +94,18 @@ class Phrase(Struct, frozen=True, gc=False):
             )
         return condition if self.literal_statuses else _fitted(condition, self.classes)
 
+    def _fit_each(self, conditions: tuple[p.Condition, ...]) -> tuple[p.Condition, ...]:
+        return conditions if self.literal_statuses or not conditions else tuple(map(self.fit, conditions))
+
     def select(self, *conditions: p.Condition, over_time: bool = False) -> p.Objects:
         """The objects that the phrase describes, however many, that also meet the conditions."""
-        classes, extra = self.classes, tuple(map(self.fit, conditions))
+        classes, extra = self.classes, self._fit_each(conditions)
         base = self.fixed
         if base is None:
             own = self.nouns[0].where
             if len(self.nouns) > 1 and any(_fitted_where(noun) != own for noun in self.nouns):
                 own = (p.Or(tuple(_noun_condition(noun) for noun in self.nouns)),)
-            where = tuple(map(self.fit, own + self.where + self.happenings))
+            where = self._fit_each(own + self.where + self.happenings)
             if self.ranking is None:
                 return p.Select(classes, where + extra)
             by, pick, place, count, _ = self.ranking

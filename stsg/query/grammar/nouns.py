@@ -91,7 +91,10 @@ def _shareable(condition: p.Condition, rest: Phrase) -> bool:
 # Nominals: a head with its modifiers
 
 
-@rule("nominal", "<head> <modifiers>?")
+alias("nominal", "<head>")
+
+
+@rule("nominal", "<head> <modifiers>")
 def modified(c: Context, phrase: Phrase, modifiers: list[Predicate] | None) -> Phrase:
     for modifier in modifiers or ():
         if modifier.ranking is not None:

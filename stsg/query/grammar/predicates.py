@@ -27,7 +27,7 @@ class Bearing(NamedTuple):
 
 alias("sector", "side", "TRAIT")
 alias("direction", "in the [sector] <direction>", cost=0.1)
-rule("origin", "of|from|to|relative <np>")(lambda c, phrase: phrase)
+alias("origin", "of|from|to|relative <np>")
 rule("bearing", "away? =to|toward|on|at|in|from? the? DIR|BEHIND [sector]?")(
     lambda c, preposition, word: Bearing(
         word, None, preposition is None or preposition.kind in ("to", "toward", "from")
