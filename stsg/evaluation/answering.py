@@ -50,21 +50,23 @@ class Answerer:
         self._open = lru_cache(_OPEN_SCENES)(lambda name: _open_with_truth(name, settings.source, digests.get(name)))
 
     def answer_task(self, task: Task) -> AnswerRecord:
-        return self._record(task, *self._open(task[1].scene), now())
+        question, asked_at = task[1], now()
+        scene, truth = self._open(question.scene)
+        return self._record(task, self.reasoner.ask(question.text, scene, question.frame), scene, truth, asked_at)
 
     def answer_job(self, job: SceneJob) -> list[AnswerRecord]:
         (scene, truth), asked_at = job.opened or self._open(job.scene), now()
-        return [self._record(task, scene, truth, asked_at) for task in job.tasks]
-
-    def _record(self, task: Task, scene: Scene, truth: Scene | None, asked_at: str) -> AnswerRecord:
-        position, question = task
         if self.settings.predictions:
-            answer = self._predicted(question, scene)
-            record = to_record(answer, asked_at)
-            record.input_tokens = record.output_tokens = record.cost_usd = None
+            answers = [self._predicted(question, scene) for _, question in job.tasks]
         else:
-            answer = self.reasoner.ask(question.text, scene, question.frame)
-            record = to_record(answer, asked_at)
+            answers = self.reasoner.ask_all([(question.text, question.frame) for _, question in job.tasks], scene)
+        return [self._record(*pair, scene, truth, asked_at) for pair in zip(job.tasks, answers, strict=True)]
+
+    def _record(self, task: Task, answer: Answer, scene: Scene, truth: Scene | None, asked_at: str) -> AnswerRecord:
+        position, question = task
+        record = to_record(answer, asked_at)
+        if self.settings.predictions:
+            record.input_tokens = record.output_tokens = record.cost_usd = None
         record.run_id, record.position = self.run_id, position
         record.question_type, record.hop, record.expected = question.type, question.hop, question.expected
         record.extra = json_text(question.extra) if question.extra else None
