@@ -93,7 +93,8 @@ def lift_scope(tokens: list[Token]) -> tuple[Scope, list[Token]]:
     if _CUES.isdisjoint(kinds):
         scope.asks_about_time = not _ASKS_ABOUT_TIME.isdisjoint(kinds)
         return scope, tokens
-    rest, shape, position = [], shape_of(tokens), 0
+    rest: list[Token] = []
+    shape, position = shape_of(tokens), 0
     while position < len(tokens):
         found = matches("time", shape[position:])
         length = max(found, default=1)
