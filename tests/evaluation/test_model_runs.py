@@ -202,7 +202,13 @@ def test_twenty_kills_leave_each_question_once_and_none_asked_again(server, ques
 
 def test_ctrl_c_keeps_the_answers_and_does_not_wait_for_a_hung_call(server, questions):
     server.reply = lambda request: Says(COUNT_CARS, delay_s=100 if request.number > 5 else 0)
-    with subprocess.Popen([STSG, "eval", questions(30), *MODEL_OPTIONS], stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [STSG, "eval", questions(30), *MODEL_OPTIONS],
+        # A shell's background job ignores Ctrl-C, and its children inherit that.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        stderr=subprocess.PIPE,
+        text=True,
+    ) as process:
         wait_until(lambda: len(server.requests) == 5 + 8)
         process.send_signal(signal.SIGINT)
         assert "stsg eval --resume 1" in process.communicate(timeout=30)[1]
