@@ -34,13 +34,13 @@ def command(as_json: bool, **arguments: Any) -> None:
 
 
 def _lines(answer: "Answer") -> list[str]:
+    from stsg.query.describe import listed
+
     lines = [f"No answer: {answer.reason}." if answer.answer is None else answer.answer, "", answer.explanation]
     if answer.reading:
         lines.append(f"Read as: {answer.reading}")
     for number, step in enumerate(answer.evidence.steps, start=1):
-        hidden = len(step.objects) - _SHOWN_OBJECTS
-        objects = ", ".join(step.objects[:_SHOWN_OBJECTS]) + (f" and {hidden} more" if hidden > 0 else "")
-        lines.append(f"  {number}. {step.text}: {objects or 'nothing'}")
+        lines.append(f"  {number}. {step.text}: {listed(step.objects, _SHOWN_OBJECTS) or 'nothing'}")
     remarks = [f"route {answer.route}", f"{answer.convention} convention", f"{answer.latency_ms:,.1f} ms"]
     if answer.route == "retrieval":
         remarks.append("the model's own answer, not computed")

@@ -47,9 +47,9 @@ def plural(noun: str) -> str:
     return noun + "es" if noun.endswith(("s", "x", "ch", "sh")) else noun + "s"
 
 
-def listed(labels: list[str]) -> str:
-    more = len(labels) - _LISTED_OBJECTS
-    return ", ".join(labels[:_LISTED_OBJECTS]) + (f" and {more} more" if more > 0 else "")
+def listed(labels: list[str], at_most: int = _LISTED_OBJECTS) -> str:
+    more = len(labels) - at_most
+    return ", ".join(labels[:at_most]) + (f" and {more} more" if more > 0 else "")
 
 
 @lru_cache(maxsize=1024)
