@@ -189,10 +189,13 @@ class Related(Node, frozen=True):
 
 
 class OnMap(Node, frozen=True):
-    """The subject's centre is in this part of the map, or it is at, approaching, entering or leaving one."""
+    """The subject's centre is in this part of the map, or it is at, approaching, entering or leaving one.
+
+    "over" is with any of its footprint, "through" in motion, and "in next" in the next one on the ego's way.
+    """
 
     area: str
-    how: Literal["in", "at", "approaching", "entering", "leaving"] = "in"
+    how: Literal["in", "at", "approaching", "entering", "leaving", "over", "through", "in next"] = "in"
     under_way: bool = False
 
 
@@ -289,10 +292,14 @@ class Measure(Node, frozen=True):
 
 
 class DistanceTo(Node, frozen=True):
-    """From the subject to the nearest such part of the map; with `ahead`, the next one along its way."""
+    """From the subject to the nearest such part of the map; with `ahead`, the next one along its way.
+
+    With `towards`, it is the first one straight out to that side, or back along its way.
+    """
 
     area: str
     ahead: bool = False
+    towards: Literal["left", "right", "back"] | None = None
 
 
 class Count(Node, frozen=True):
@@ -362,13 +369,31 @@ class Arithmetic(Node, frozen=True):
 
 
 class Lookup(Node, frozen=True):
-    """A trait of `the` object; of a set, the distinct values. Direction, side and heading are as seen from `to`."""
+    """A trait of `the` object; of a set, the distinct values. Where it is and goes is as seen from `to`."""
 
-    trait: Literal["class", "kind", "size", "status", "direction", "side", "heading", "name"]
+    trait: Literal[
+        "class", "kind", "size", "status", "direction", "side", "heading", "name", "facing", "coordinates", "ground"
+    ]
     of: Objects
     to: Objects = EGO
     span: Span | None = None
     most_common: bool = False
+
+
+class Listing(Node, frozen=True):
+    """Each object of a set with a number, from the least or the greatest. With a span, all that are seen in it."""
+
+    of: Objects
+    value: Number
+    first: Literal["min", "max"] = "min"
+    span: Span | None = None
+    unit: Unit | None = None
+
+
+class Whereabouts(Node, frozen=True):
+    """In which direction from the ego the nearest such part of the map lies, and how far."""
+
+    area: str
 
 
 class Option(Node, frozen=True):
@@ -394,8 +419,9 @@ class Tell(Node, frozen=True):
     """A fact about the scene, or an account of it in words: of this frame or a span, and of `of` alone if given."""
 
     topic: Literal[
-        "time of day", "weather", "city", "description", "summary", "events", "hazards", "inventory", "statuses"
-    ]
+        "time of day", "weather", "city", "description", "frame rate",
+        "summary", "events", "hazards", "inventory", "statuses",
+    ]  # fmt: skip
     span: Span | None = None
     of: Objects | None = None
 
@@ -414,6 +440,12 @@ class Agree(Node, frozen=True):
     readings: Annotated[tuple[Program, ...], Meta(min_length=2)]
 
 
+class Several(Node, frozen=True):
+    """Questions that are asked together, and each answered."""
+
+    questions: Annotated[tuple[Program, ...], Meta(min_length=2)]
+
+
 class InUnit(Node, frozen=True):
     """Give a number in another unit than m, m/s or s."""
 
@@ -425,7 +457,7 @@ Objects = Ego | Other | Select | The | Named | Rank
 SubjectCondition = IsClass | HasStatus | InDirection | SameAs | OtherThan | Event | Related | OnMap | Between | InGroup
 Condition = SubjectCondition | Exists | Every | Same | Compare | Not | And | Or | Ever | Always | Then
 Number = Measure | DistanceTo | Count | Of | OverTime | PeakFrame | Timing | Travelled | SecondsBetween | Arithmetic
-Program = Condition | Number | Lookup | Choose | Frames | Tell | At | Agree | InUnit
+Program = Condition | Number | Lookup | Listing | Whereabouts | Choose | Frames | Tell | At | Agree | Several | InUnit
 
 SECTORS_OF: dict[str, tuple[str, ...]] = {name: (name,) for name in SECTORS} | {
     side: (f"front {side}", f"back {side}") for side in ("left", "right")

@@ -34,6 +34,7 @@ _TIMINGS = {
     "stretch frames": "the number of frames in a row in which",
     "occasions": "the number of times that",
 }
+_TRAITS = {"heading": "direction of travel", "kind": "exact kind", "facing": "facing direction", "ground": "surface"}
 _OPENINGS = {"first frame": "when", "duration": "for how many seconds", "frame count": "in how many frames"}
 _TOPICS = {
     "summary": "what is going on",
@@ -77,6 +78,13 @@ def _question(node: p.Program) -> str:
             )
         case p.Agree(readings):
             return _question(readings[0])
+        case p.Whereabouts(area):
+            return f"where is the nearest {find('place', area).reading}"
+        case p.Several(questions):
+            return ", and ".join(map(_question, questions))
+        case p.Listing(of, value, first, span, unit):
+            order = "lowest" if first == "min" else "highest"
+            return f"list {_nested(of)} by [{_bare(value)}], {order} first{_during(span)}{f' in {unit}' * bool(unit)}"
         case p.Choose(options):
             return "which is true: " + " or ".join(f"“{one.answer}” [that {_words(one.when)}]" for one in options)
         case p.Tell("statuses", span, of):
@@ -339,7 +347,7 @@ def _compare(node: p.Compare) -> str:
         during = "" if left.span == p.WHOLE_SCENE else _during(left.span)
         said = f"{_part(left.condition) if left.condition else 'visible'} {lasts}{how}{during}"
         return f"[{said}]" if during or how else said
-    place = _area(left.area) if type(left) is p.DistanceTo and not left.ahead else ""
+    place = _area(left.area) if type(left) is p.DistanceTo and not (left.ahead or left.towards) else ""
     if (place or (type(left) is p.Measure and left.name == "distance")) and not isinstance(node.right, p.Node):
         to = place or _one(left.to)  # type: ignore[union-attr]
         return f"within {_amount(node.right, 'm')} of {to}" if node.comparison == "<=" else f"{limit} from {to}"
@@ -393,6 +401,10 @@ def _area(name: str) -> str:
 
 
 def _on_map(node: p.OnMap) -> str:
+    if node.how == "in next":
+        return f"in the next {find('place', node.area).reading}"
+    if node.how in ("over", "through"):
+        return f"{'reaching into' if node.how == 'over' else 'moving through'} {_area(node.area)}"
     how = "on" if node.how == "in" and node.area in ("road", "crossing", "pavement") else node.how
     return f"{'just ' * (node.how in ('entering', 'leaving') and not node.under_way)}{how} {_area(node.area)}"
 
@@ -425,7 +437,8 @@ def _of(node: p.Of) -> str:
 
 
 def _distance_to(node: p.DistanceTo) -> str:
-    return f"the distance to the {'next' if node.ahead else 'nearest'} {find('place', node.area).reading}"
+    where = {None: "", "back": " behind"}.get(node.towards, f" on the {node.towards}")
+    return f"the distance to the {'next' if node.ahead else 'nearest'} {find('place', node.area).reading}{where}"
 
 
 def _measure(node: p.Measure) -> str:
@@ -452,8 +465,8 @@ def _arithmetic(node: p.Arithmetic) -> str:
 
 
 def _lookup(node: p.Lookup) -> str:
-    trait = {"heading": "direction of travel", "kind": "exact kind"}.get(node.trait, node.trait)
-    origin = f" from {_nested(node.to)}" if node.trait in ("direction", "side", "heading") and node.to != p.EGO else ""
+    trait = _TRAITS.get(node.trait, node.trait)
+    origin = f" from {_nested(node.to)}" if node.to != p.EGO else ""
     return f"the {'most common ' * node.most_common}{trait} of {_nested(node.of)}{origin}{_during(node.span)}"
 
 

@@ -11,12 +11,13 @@ from stsg.query.arrays.needs import CORRIDOR, is_recorded
 from stsg.query.arrays.view import View, view_of
 from stsg.query.conventions import Convention
 from stsg.query.engine.executor import Executor
+from stsg.query.engine.places import whereabouts
 from stsg.query.engine.trace import StepTrace, Trace
 from stsg.query.english import listed
 from stsg.query.evidence import Evidence, Reason
 from stsg.query.grammar import check_question, parse_question
 from stsg.query.halt import Halt
-from stsg.query.lookups import fact, frames_of, traits_of
+from stsg.query.lookups import fact, frames_of, listing, traits_of
 from stsg.query.readings import reading, words
 from stsg.query.units import UNITS, format_number, unit_of
 from stsg.query.validation import check_program
@@ -98,6 +99,12 @@ def _answer(run: Executor, program: p.Program) -> str:
         return _answer(run, program.question)
     if type(program) is p.Agree:
         return _agree(run, program)
+    if type(program) is p.Several:
+        return "; ".join(_part(run, question, is_first=not at) for at, question in enumerate(program.questions))
+    if type(program) is p.Whereabouts:
+        return whereabouts(run, program)
+    if type(program) is p.Listing:
+        return listing(run, program)
     if type(program) is p.Lookup:
         return _look_up(run, program)
     if type(program) is p.Tell:
@@ -113,6 +120,16 @@ def _answer(run: Executor, program: p.Program) -> str:
         return "yes" if _holds(run, program) else "no"
     assert isinstance(program, p.Number)
     return format_number(_number(run, program), unit_of(program))
+
+
+def _part(run: Executor, question: p.Program, *, is_first: bool) -> str:
+    """A later question may be about what the first one found none of."""
+    try:
+        return _answer(type(run)(run.view, run.now, run.trace), question)
+    except Halt as halt:
+        if is_first or halt.reason != "no such object":
+            raise
+        return "none"
 
 
 def _unknown(run: Executor, what: str) -> Halt:

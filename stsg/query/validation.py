@@ -23,6 +23,7 @@ _NAMED_BY_THE_REGISTRY: list[Any] = [
     ("Measure", "name", "measure"),
     ("OnMap", "area", "place"),
     ("DistanceTo", "area", "place"),
+    ("Whereabouts", "area", "place"),
 ]
 _PLAIN = p.InDirection | p.SameAs | p.Event | p.Measure | p.Compare | p.Arithmetic | p.Not | p.And | p.Or
 _KEEP_OTHER = _PLAIN | p.Ever | p.Always | p.OverTime | p.Timing | p.Then | p.Related
@@ -98,16 +99,16 @@ def _check(node: p.Node, classes: frozenset[str], *, has_subject: bool, has_othe
         case p.Event(name, to) | p.Measure(name, to):
             if not find("measure" if type(node) is p.Measure else "predicate", name).between_two and to != p.EGO:
                 raise InvalidProgram(f"{name!r} is about one object, so it takes no 'to'.")
-        case p.OnMap(area) | p.DistanceTo(area):
+        case p.OnMap(area) | p.DistanceTo(area) | p.Whereabouts(area):
             find("place", area)
         case p.Compare(left, _, right) | p.Arithmetic(_, left, right) if isinstance(right, p.Node):
             if unit_of(left) != unit_of(right):
                 raise InvalidProgram(f"{left} and {right} have different units.")
         case p.Compare(right=float(constant)) | p.Moment(seconds=constant) if not isfinite(constant * 1e9):
             raise InvalidProgram("A number is too large.")
-        case p.InUnit(unit, value) if UNITS[unit][0] != unit_of(value):
+        case p.InUnit(unit, value) | p.Listing(value=value, unit=str() as unit) if UNITS[unit][0] != unit_of(value):
             raise InvalidProgram(f"{value} cannot be given in {unit}.")
-    gives_subject = isinstance(node, p.Select | p.Rank | p.Every | p.Of)
+    gives_subject = isinstance(node, p.Select | p.Rank | p.Every | p.Of | p.Listing)
     for child in p.children(node):
         about_frames = isinstance(child, p.Span | p.Moment)
         subject = (gives_subject or has_subject) and not about_frames

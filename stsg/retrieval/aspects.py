@@ -19,6 +19,7 @@ from stsg.query.engine.timeline import Window
 from stsg.query.engine.trace import Trace
 from stsg.query.grammar.parser import Token
 from stsg.query.halt import Halt
+from stsg.query.lookups import GROUNDS
 from stsg.query.outline import Outline
 from stsg.query.readings import words as said
 from stsg.query.units import UNITS
@@ -36,6 +37,7 @@ OF_MOTION = ("moving", "stopped", "parked")
 MAX_REFERENCES = 12
 _MAX_GUESSED_REFERENCES = 3
 
+_BY_POSITIONS = ("heading", "facing", "coordinates")
 _MEASURE_OF_UNIT = {"m": "distance", "m/s": "speed", "m/s²": "acceleration"}
 # Words of the grammar's own, which stand for those of the registry.
 _ASPECTS_OF_KIND: dict[str, list[Aspect]] = {
@@ -102,9 +104,11 @@ def of_program(program: p.Program, view: View, frame: int) -> tuple[list[Aspect]
         for leaf in p.walk(node.condition)
     }
     for node in p.walk(program):
-        placed |= isinstance(node, p.Between | p.InGroup) or getattr(node, "trait", "") == "heading"
+        placed |= isinstance(node, p.Between | p.InGroup) or getattr(node, "trait", "") in _BY_POSITIONS
         if getattr(node, "trait", "") in ("direction", "side"):
             leaves: list[Any] = [p.InDirection(sector, getattr(node, "to", p.EGO)) for sector in SECTORS]
+        elif getattr(node, "trait", "") == "ground":
+            leaves = [p.OnMap(name) for name in GROUNDS]
         elif type(node) is p.InDirection:
             leaves = [replace(node, direction=sector) for sector in p.SECTORS_OF[node.direction]]
         else:

@@ -170,8 +170,6 @@ def test_a_tempting_misreading(question, said):
     "question",
     [
         "Do I stop again?",
-        "How far are the two nearest cars?",
-        "Which car is stopped the longest?",
         "How long before the end do I stop?",
         "How many cars have I not passed?",
         "What is the truck next to?",

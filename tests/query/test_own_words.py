@@ -39,8 +39,8 @@ def own_words():
         speed_mps = pairs.view.speed_mps
         return speed_mps[pairs.subject] > 2 * speed_mps[pairs.other]
 
-    @stsg.measure("stopping distance", unit="m", says="stopping room")
-    def stopping_distance(view, braking_mps2=4.5):
+    @stsg.measure("stopping room", unit="m")
+    def stopping_room(view, braking_mps2=4.5):
         """At {braking_mps2} m/s²."""
         return view.speed_mps**2 / (2 * braking_mps2)
 
@@ -59,7 +59,7 @@ CARS, BUS = stsg.objects("car"), stsg.objects("bus").the()
         (
             "Which car has a stopping room of over 5 m?",
             "a car with a stopping room above 5 m",
-            lambda: words.stopping_distance() > 5,
+            lambda: words.stopping_room() > 5,
             "car 2",
             "At 4.5 m/s²",
         ),

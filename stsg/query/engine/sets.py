@@ -65,6 +65,8 @@ def the(run: Run, node: p.The) -> Array:
     else:
         with run.within(Window(run.now, run.now)):
             rows = run.objects(node.of)
+            if not len(rows) and node.otherwise is not None and len(others := run.objects(node.otherwise)) == 1:
+                rows = others
         if not len(rows):
             # Not here now: "the bus" may still be the only one in the frames asked about.
             rows = run.objects(node.of)

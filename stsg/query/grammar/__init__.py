@@ -5,10 +5,13 @@
 
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from stsg.errors import InputError
 from stsg.query import program as p
 from stsg.query.conventions import EVERYDAY, Convention
 from stsg.query.grammar import phrases, questions  # noqa: F401  (importing them registers their rules)
+from stsg.query.grammar.asides import without_asides
 from stsg.query.grammar.contrasts import at_two_moments, contrasted_moments
 from stsg.query.grammar.defaults import DEFAULTS, Default, lift_defaults
 from stsg.query.grammar.idioms import in_third_person, with_idioms
@@ -16,10 +19,12 @@ from stsg.query.grammar.lexer import scan, segmentations, words_of
 from stsg.query.grammar.lexicon import Lexicon, Verb, lexicon_with
 from stsg.query.grammar.meanings import Context
 from stsg.query.grammar.parser import Token, Tree, build, clauses_of, matches, shape_of
-from stsg.query.grammar.refusals import refusal, respelt
+from stsg.query.grammar.refusals import conjecture, refusal, respelt
 from stsg.query.grammar.retagging import tidied
 from stsg.query.grammar.scope import Scope, TimePhrase, lift_time, unreadable
+from stsg.query.grammar.sequels import completed, subject_of, together, two_questions
 from stsg.query.grammar.tenses import scopes
+from stsg.query.halt import Halt
 from stsg.query.units import UNITS, unit_of
 from stsg.query.validation import InvalidProgram, check_size
 from stsg.query.words.registry import cached
@@ -81,13 +86,22 @@ def parse_situation(text: str, classes: frozenset[str] = frozenset(), convention
 def _read(text: str, lexicon: Lexicon, symbol: str, convention: Convention) -> Parsed:
     check_question(text)
     text, given = lift_defaults(text)
-    parses = _parses(words_of(text), lexicon, symbol)
+    words, asks = without_asides(words_of(text)), text.rstrip().endswith("?")
+    blank = Context(Scope(), [], frozenset(), symbol == "situation", convention, DEFAULTS | given, asks=asks)
+    try:
+        return _parsed(_parses(words, lexicon, symbol), blank)
+    except Halt as halt:
+        if symbol != "sentence" or halt.reason != "not understood" or not (two := two_questions(words)):
+            raise
+    first = _parsed(_parses(two[0], lexicon, symbol), blank)
+    blank = replace(blank, introduced=subject_of(first.program))
+    second = _parsed(_parses(completed(two[1]), lexicon, symbol), blank)
+    return Parsed(together(first.program, second.program), tuple(dict.fromkeys(first.defaults + second.defaults)))
 
+
+def _parsed(parses: list[_Parse], blank: Context) -> Parsed:
     def context(*, second_reading: bool = False) -> Context:
-        searching, asks = symbol == "situation", text.rstrip().endswith("?")
-        return Context(
-            Scope(), [], frozenset(), searching, convention, DEFAULTS | given, asks=asks, second_reading=second_reading
-        )
+        return replace(blank, scope=Scope(), used_defaults={}, described={}, second_reading=second_reading)
 
     first = context()
     programs = [_program(parses[0], first), *(_program(parse, context()) for parse in parses[1:])]
@@ -112,13 +126,14 @@ def _parses(words: list[str], lexicon: Lexicon, symbol: str) -> list[_Parse]:
     if not _UNUSABLE.isdisjoint([token.kind for token in tokens]):
         halt = refusal(tokens, lexicon, lambda tokens: _parse(tokens, symbol) is not None)
         assert halt is not None
-        if halt.reason == "not in the data":
+        # A neighbour may yet give the word another sense.
+        if halt.reason == "not in the data" and not _parse(tokens, symbol):
             raise halt
     else:
         halt = unreadable("Each word is known, but not the way that they are put together.")
     parse = _parse(tokens, symbol) or next(filter(None, (_parse(other, symbol) for other in ways)), None)
     if parse is None:
-        raise halt
+        raise (symbol == "sentence" and conjecture(tokens)) or halt
     if "crossing" in words and symbol == "sentence" and "there" in words:
         # "Is there a pedestrian crossing ahead?" may be about a person or about stripes.
         whole = scan(words, lexicon)
@@ -191,6 +206,8 @@ def _program(parse: _Parse, context: Context) -> p.Program:
 def _in_unit(program: p.Program, unit: p.Unit) -> p.Program:
     if type(program) is p.At:
         return p.At(program.moment, _in_unit(program.question, unit), program.keep_references)
+    if type(program) is p.Listing and unit_of(program.value) == UNITS[unit][0]:
+        return replace(program, unit=unit)
     if not isinstance(program, p.Number) or unit_of(program) != UNITS[unit][0]:
         raise unreadable(f"The answer cannot be given in {unit}.")
     return program if unit == unit_of(program) else p.InUnit(unit, program)

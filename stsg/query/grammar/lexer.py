@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 
 from stsg.query.grammar.lexicon import NOTHING, NOUN_KINDS, Lexicon
 from stsg.query.grammar.parser import Token
@@ -25,6 +26,7 @@ _EXAMPLES = re.compile(r"\((?:e\.g\.|eg |such as |like |for example)[^)]*\)")
 _NOUN_OR_CLAUSE = ("pedestrian crossing", "ped crossing", "bus stop", "bus stops", "car park")
 _INSEPARABLE = frozenset(("right now", "right up", "standing still", "left lane", "right lane"))
 _OF_TIME = ("UNIT", "frame", "how_long", "time", "scene", "clip", "rest", "HOW_OFTEN", "SIZE", "while")
+_AN_OBJECT = ("the", "a", "my", "DIR", *NOUN_KINDS)
 _MAX_SPLITS = 8
 
 
@@ -78,6 +80,10 @@ def segmentations(words: list[str], lexicon: Lexicon) -> Iterator[list[Token]]:
         token.text
         for at, token in enumerate(tokens)
         if token.text.endswith(" for") and _is_time(tokens[at + 1 :] or tokens[:1])
+    ]
+    # "How much clearance do I have to the bus?" is not about what I have to do.
+    clauses += [
+        one.text for one, other in pairwise(tokens) if one.text.endswith(" have to") and other.kind in _AN_OBJECT
     ]
     first = scan(words, lexicon, clauses) if clauses else tokens
     yield first

@@ -93,7 +93,8 @@ def _of_phrase(word: Word, phrase: str) -> Iterator[Token]:
         yield from (Token("DEED", plain._replace(is_simple=True), text) for text in spellings)
     elif zone := _ZONE.fullmatch(phrase):
         # "In the left lane" gives "the left lane", which can also be entered, left or clear.
-        bare = zone[1].removeprefix("the ")
+        # Without its article, "the cross street" would be something to do.
+        bare = zone[1] if zone[1].startswith("the cross ") else zone[1].removeprefix("the ")
         yield from (Token("ZONE", plain, text) for text in (zone[1], bare) if " " in text)
     elif first.endswith(("ing", "ed")):
         yield Token("RELATION" if takes_object else "EVENT", plain, phrase)

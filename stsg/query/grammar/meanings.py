@@ -32,7 +32,7 @@ class Ranking(NamedTuple):
 
     @property
     def is_over_time(self) -> bool:
-        return type(self.by) is p.Travelled
+        return isinstance(self.by, p.Travelled | p.Timing | p.OverTime)
 
 
 class Predicate(Struct, frozen=True, gc=False):
@@ -101,6 +101,11 @@ class Phrase(Struct, frozen=True, gc=False):
         names = [noun.classes for noun in self.nouns]
         return tuple(dict.fromkeys(name for group in names for name in group)) if all(names) else ()
 
+    def as_any_road_user(self) -> "Phrase":
+        """Whom one overtakes or runs into need not be on foot."""
+        is_anyone = self.indefinite and self.classes == ("pedestrian",) and not self.text.startswith("no ")
+        return replace(self, nouns=(self.nouns[0]._replace(classes=ROAD_USERS),)) if is_anyone else self
+
     def fit(self, condition: p.Condition) -> p.Condition:
         """The condition as it is meant of this phrase's objects."""
         if self.fixed is p.EGO and condition == p.HasStatus("parked"):
@@ -119,7 +124,7 @@ class Phrase(Struct, frozen=True, gc=False):
         if (
             self.indefinite
             and self.classes == ("pedestrian",)
-            and any(map(_is_a_drivers, (*self.where, *self.happenings, *conditions)))
+            and _is_said_of_a_driver((*self.where, *self.happenings, *conditions))
         ):
             return replace(self, nouns=(self.nouns[0]._replace(classes=ROAD_USERS),)).select(*conditions)
         classes, extra = self.classes, self._fit_each(conditions)
@@ -162,7 +167,12 @@ class Phrase(Struct, frozen=True, gc=False):
 EGO_PHRASE = Phrase((Noun(("ego",)),), determiner="the", fixed=p.EGO, text="ego")
 OTHER_PHRASE = Phrase((Noun(()),), determiner="the", fixed=p.OTHER, text="it")
 ANYONE = p.Select((*ROAD_USERS, EGO))
-_ALSO_A_DRIVERS = ("beside", "blind spot", "passes", "oncoming", "approaches")
+_ALSO_A_DRIVERS = ("beside", "blind spot", "passes", "goes by", "oncoming", "approaches")
+KEEPS_TO_A_LANE = p.And(
+    (p.OnMap("lane"), p.Not(p.Event("straddles lanes")), p.Not(p.Event("changes lane", under_way=True)))
+)
+_SPRINT_MPS = 5.5
+_ON_FOOT = (p.IsClass(("pedestrian",)), p.HasStatus("standing"))
 _OWN_TURNS = {"moves left": "turns left", "moves right": "turns right"}
 
 
@@ -171,17 +181,26 @@ def _of_the_ego(node: p.Node) -> p.Node:
     if type(node) is not p.Event or node.to is not p.EGO:
         return node
     if node.name == "same lane":
-        return p.And(
-            (p.OnMap("lane"), p.Not(p.Event("straddles lanes")), p.Not(p.Event("changes lane", under_way=True)))
-        )
+        return KEEPS_TO_A_LANE
     if node.name in _OWN_TURNS:
         return p.Event(_OWN_TURNS[node.name])
     word = find("predicate", node.name)
     return replace(node, to=ANYONE) if word.between_two and word.under_way_s else node
 
 
+def _is_said_of_a_driver(conditions: tuple[p.Condition, ...]) -> bool:
+    on_foot = any(node in _ON_FOOT for condition in conditions for node in p.walk(condition))
+    return not on_foot and any(map(_is_a_drivers, conditions))
+
+
 def _is_a_drivers(condition: p.Node) -> bool:
     match condition:
+        case p.OnMap("bike lane" | "bus lane" | "stop line" | "junction", how):
+            return condition.area != "junction" or how in ("through", "over")
+        case p.Compare(p.Measure("speed"), ">" | ">=", float(speed_mps)):
+            return speed_mps >= _SPRINT_MPS
+        case p.Measure("time to collision") | p.Compare(p.Measure("distance"), "<=", 0.0):
+            return True
         case p.Event(name):
             return find("predicate", name).driving or name.startswith(_ALSO_A_DRIVERS)
         case p.Related(condition=inner, converse=converse):
@@ -225,7 +244,7 @@ def _fitted(condition: p.Condition, classes: tuple[str, ...]) -> p.Condition:
             return p.Not(MOVING)
         case p.HasStatus("stopped") if classes == ROAD_USERS:
             return p.Or((condition, p.HasStatus("standing")))
-        case p.Event(name) if classes == ("pedestrian",) and name.startswith(("queues", "swerves")):
+        case p.Event(name) if classes == ("pedestrian",) and name.startswith(("queues", "swerves", "tailgates")):
             raise unreadable("People do that too, but it is worked out only for vehicles.")
         case p.HasStatus() | p.InDirection() | p.SameAs():
             return condition

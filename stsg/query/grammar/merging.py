@@ -91,8 +91,25 @@ def _with_each_or(tokens: list[Token]) -> list[Token]:
     )
 
 
+def _without_tag(tokens: list[Token]) -> list[Token]:
+    """ "The bus isn't stopped, is it?" is answered as "is the bus stopped?" is."""
+    kinds = [token.kind for token in tokens]
+    if not tokens or kinds[0] not in ("the", "there", "ego", "QUANTIFIED", "CLASS"):
+        return tokens
+    if [token.text for token in tokens[-2:]] == [",", "right"] and kinds[-3:-2] != ["DIR"] and "not" not in kinds:
+        return tokens[:-2]
+    is_tag = (
+        len(kinds) > 4
+        and kinds[-3] == ","
+        and kinds[-2] in ("be", "do")
+        and kinds[-1] in ("it", "they", "there", "ego")
+    )
+    return [token for token in tokens[:-3] if token.kind != "not"] if is_tag and kinds.count("not") == 1 else tokens
+
+
 def unpadded(tokens: list[Token]) -> list[Token]:
     kept: list[Token] = []
+    tokens = _without_tag(tokens)
     tokens = _without_viewpoint(tokens[2:] if [token.text for token in tokens[:2]] == ["right", ","] else tokens)
     # In "how many cars, if any" the two words mean nothing, but in "tell me if any car" they do.
     skips_any = False

@@ -80,7 +80,7 @@ def _draws_near(token: Token) -> bool:
 
 def _is_mutual(token: Token) -> bool:
     if type(token.value) is not Verb:
-        return token.kind in ("collide", "on_course")
+        return token.kind in ("collide", "hit", "on_course")
     if token.value.name == "next lane":
         return token.text.endswith("lanes") and not token.text.startswith("the")
     return not token.value.target and (token.value.name in _MUTUAL or token.text.endswith(_ALWAYS_MUTUAL))

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache
-from itertools import islice, product
+from itertools import dropwhile, islice, product
 from typing import Any
 
 from stsg.query import program as p
-from stsg.query.grammar.lexicon import Lexicon, Verb
+from stsg.query.grammar.lexicon import NOTHING, Lexicon, Verb
 from stsg.query.grammar.parser import Token
 from stsg.query.grammar.scope import unreadable
 from stsg.query.grammar.vocabulary.absent import ABSENT_IN_ANY_SENSE
@@ -24,6 +24,8 @@ _STAND_INS = [
     ("CLASSES", Noun((), (p.Not(MOVING),))),
 ]
 _MAX_TRIES = 60
+_DEEDS = ("go", "MOVE", "EVENT", "RELATION", "MAKE", "PASSAGE")
+NOT_WHAT_IS_SAFE = "The data does not record what is safe or permitted. Ask what is near, or on a collision course."
 
 
 @cache
@@ -85,3 +87,29 @@ def _is_about_the_scene(tokens: list[Token], parses: Callable[[list[Token]], boo
         if parses([Token(*stand_in[at], token.text) if at in stand_in else token for at, token in enumerate(tokens)]):
             return True
     return False
+
+
+def conjecture(tokens: list[Token]) -> Halt | None:
+    """For a sentence with no parse: whether it asks what may be done, or about something that did not happen."""
+    tokens = list(dropwhile(lambda token: token.kind in ("lead", "pad") and token.text != "if", tokens))
+    first, second, third = (*tokens, NOTHING, NOTHING, NOTHING)[:3]
+    is_a_deed = second.kind in _DEEDS or (second.text == "get" and third.text in ("past", "round", "around", "by"))
+    if first.kind == "safe_to" and is_a_deed and not asks_for_room(first):
+        return Halt("not in the data", NOT_WHAT_IS_SAFE)
+    could = first.text in ("could", "might") and second.kind in ("a", "any", "CLASS")
+    conditions = [tokens[at + 1 :] for at, token in enumerate(tokens[:-1]) if token.text == "if"]
+    supposes = any(rest[0].kind in ("ego", "the", "a") and _changes_something(rest) for rest in conditions)
+    asks_what_then = any(token.text.split()[0] in ("would", "could", "will", "happens") for token in tokens)
+    if could or (supposes and asks_what_then):
+        return Halt("not in the data", "The data records what happened, and not what could or would happen otherwise.")
+    return None
+
+
+def _changes_something(clause: list[Token]) -> bool:
+    """What follows if things stay as they are can be worked out."""
+    return any(token.kind in _DEEDS for token in clause) and all(token.value != "stays" for token in clause)
+
+
+def asks_for_room(token: Token) -> bool:
+    """Unlike what is safe, room is in the data."""
+    return token.text.startswith(("is there", "do "))

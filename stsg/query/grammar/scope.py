@@ -36,7 +36,7 @@ class Scope(Struct):
     # "During the whole scene": of one object's state, this means always.
     entire: bool = False
     # The word that bounds the span, where a state may have to hold all through it.
-    reach: Literal["since", "to"] | None = None
+    reach: Literal["since", "to", "over"] | None = None
     distinct: bool = False
     total: bool = False
     yes_or_no: bool = False
@@ -265,6 +265,7 @@ rule("time", "at|in both? <moment> and =not? at|in? <moment>", "both at|in? <poi
 rule("time", "both NUM and SECONDS ago")(
     lambda scope, *ago: {"moments": (*[p.Moment(seconds=-_seconds(each)) for each in ago], False)}
 )
+rule("time", "for the whole <amount>")(lambda s, by: {"span": p.Span(last=_shifted("start", by, 1)), "entire": True})
 rule("time", "at <amount>")(lambda scope, by: {"moment": _shifted("start", by, 1)})
 rule("time", "in <amount>", "in <amount> 's? time", "in <amount> from now")(
     lambda s, by: {"moment": _shifted("now", by, 1)}
@@ -298,11 +299,13 @@ rule("span", "from|in|over|during? frame NUM to|until|during frame? NUM", "betwe
     lambda scope, first, last: p.Span(_frame(first), _frame(last))
 )
 rule("span", "between|from <point> and|to|until <point>")(lambda scope, first, last: p.Span(first, last))
-rule("span", "between|from NUM|SECONDS and|to|until SECONDS")(
-    lambda scope, first, last: p.Span(
-        p.Moment("start", seconds=_seconds(first)), p.Moment("start", seconds=_seconds(last))
-    )
-)
+
+
+@rule("span", "between|from NUM|SECONDS and|to|until SECONDS")
+def _between_times(scope: Scope, first: Token, last: Token) -> p.Span:
+    return p.Span(p.Moment("start", seconds=_seconds(first)), p.Moment("start", seconds=_seconds(last)))
+
+
 rule("span", "from <point> up_to <point>")(lambda scope, first, last: p.Span(first, last))
 rule("span", "until|up_to <point>")(lambda scope, last: p.Span(last=last))
 rule("time", "by <point>")(lambda scope, last: {"by": last})
@@ -350,6 +353,9 @@ rule("time", "since <point>", cost=-0.1)(lambda scope, first: {"span": p.Span(fi
 rule("time", "until <point>", cost=-0.1)(lambda scope, last: {"span": p.Span(last=last), "reach": "to"})
 rule("time", "from <point> to|until <point>", cost=-0.1)(
     lambda s, *ends: {"span": p.Span(ends[0], ends[1]), "reach": "to"}
+)
+rule("time", "between|from NUM|SECONDS and|to|until SECONDS", cost=-0.1)(
+    lambda scope, first, last: {"span": _between_times(scope, first, last), "reach": "over"}
 )
 rule("time", "for the =last|past|previous|next|first <amount>", cost=-0.1)(
     lambda scope, which, amount: {"span": _stretch(scope, which, amount, None), "entire": True}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stsg.query import program as p
-from stsg.query.grammar.lexicon import Verb
+from stsg.query.grammar.lexicon import NOUN_KINDS, Verb
 from stsg.query.grammar.parser import Clause, Token
 from stsg.query.grammar.scope import EARLIER, LATER, SO_FAR, Scope, TimePhrase, unreadable
 
@@ -145,7 +145,8 @@ def _fill(scope: Scope, tokens: list[Token], either: Callable[[bool, bool], bool
     if scope.reach == "since" and any(token.text.endswith("been") for token in tokens):
         is_all_through = any(token.kind in ("STATUS", "MOVE") for token in tokens[-1:]) or either(True, False)
     else:
-        is_all_through = scope.reach == "to" and either(False, True)
+        is_of_one = tokens[0].kind == "be" and not any(token.kind in ("a", "any", *NOUN_KINDS) for token in tokens[:2])
+        is_all_through = (scope.reach == "to" or (scope.reach == "over" and is_of_one)) and either(False, True)
     scope.how_often = "throughout" if is_all_through else None
 
 

@@ -3,6 +3,7 @@
 from stsg.query.words import (  # noqa: F401
     corridor,
     interaction,
+    junctions,
     lanes,
     manoeuvres,
     motion,
@@ -12,4 +13,5 @@ from stsg.query.words import (  # noqa: F401
     sight,
     space,
     tags,
+    tracks,
 )

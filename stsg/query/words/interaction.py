@@ -150,7 +150,8 @@ def path_crossings(pairs: Pairs, wanted: Array, angle_deg: float = 30) -> Crossi
 
 @relation(
     "crosses path",
-    says=f"to cross the {{path,way}} of, to cross {MY} path, to cross {{my,our}} {{way,lane}}, "
+    says=f"to {{cross,intersect}} the {{path,way}} of, to {{cross,intersect}} {MY} path, "
+    f"to cross {{my,our}} {{way,lane}}, "
     "to {cut,walk,drive,run,ride,go,move} across {the path of,my path,our path}",
     needs=("speed",),
     reach_m=REACH_M,
@@ -199,7 +200,7 @@ def crosses(pairs: Pairs, ahead_m: float = 10, angle_deg: float = 30) -> Array:
     return at_rest | crosses_path(pairs, ahead_m, 0, angle_deg)
 
 
-@relation("crosses behind", says="to cross behind", reach_m=20, under_way_s=2, implies="ego", only_by=is_rolling)
+@relation("crosses behind", says="to {cross,pass} behind", reach_m=20, under_way_s=2, implies="ego", only_by=is_rolling)
 def crosses_behind(pairs: Pairs, behind_m: float = 15, parked_m: float = 8) -> Array:
     """It passes the other's centre line up to {behind_m} m behind, moving more across than along it; or up to
     {parked_m} m behind one that is parked."""
@@ -312,6 +313,19 @@ def passes(pairs: Pairs, aside_m: float = 8) -> Array:
     found &= ~(own_mps < view.speed_mps[pairs.other] / 4) & ~(pairs.swapped.velocity_mps.real > own_mps)
     # Two that go side by side draw level time and again.
     return found & (offset_m.real[tracks.at(-3)] - offset_m.real[tracks.at(3)] >= 2) if found.any() else found
+
+
+@relation(
+    "goes by",
+    says="to {go,come} by",
+    reach_m=35,
+    under_way_s=1,
+    implies="ego",
+    only_by=is_rolling,
+)
+def goes_by(pairs: Pairs) -> Array:
+    """It passes the other, or crosses in front of it. In a question, “passes” with no object is this."""
+    return passes(pairs) | crosses_in_front(pairs)
 
 
 @relation(

@@ -55,6 +55,12 @@ def lanes_in_all(view: View) -> Array:
     return lanes_own_way(view) + lanes_oncoming(view)
 
 
+@measure("lane width", unit="m", says="lane width, width of {the,my,our,this,its} lane", needs=_LANES)
+def lane_width(view: View) -> Array:
+    """Of the lane that it is in, where it is."""
+    return view.lanes.width_m
+
+
 def _in_next_lane(pairs: Pairs, sign: int) -> Array:
     view, match = pairs.view, pairs.view.scene.lane_match
     holds, by_path = np.zeros(len(pairs.subject), dtype=bool), in_traffic(view)[pairs.subject]
@@ -212,6 +218,14 @@ def same_side(pairs: Pairs, width_m: float = 20) -> Array:
     return _road_side(pairs, width_m) > 0
 
 
+@relation(
+    "same road", says="on the same {road,street} {as,}, on {my,our} {road,street}", needs=(CORRIDOR,), implies="ego"
+)
+def same_road(pairs: Pairs, width_m: float = 20) -> Array:
+    """On the same side of the other's road or on the opposite one, within {width_m} m of it."""
+    return _road_side(pairs, width_m) != 0
+
+
 @predicate(
     "oncoming lane",
     says="in {the,an} {oncoming,opposite,opposing} {,traffic} lane, in the opposite lanes",
@@ -244,6 +258,12 @@ def has_oncoming_lane(view: View, width_m: float = 15) -> Array:
     rows = rows[found.point // len(steps_m)]
     holds[rows[(lanes.piece_direction[found.piece] * way[rows].conj()).real < -0.9]] = True
     return holds
+
+
+@predicate("one way road", says="on a one way {road,street}", needs=_LANES)
+def one_way_road(view: View) -> Array:
+    """It is in a lane, and not on a two-way road."""
+    return (view.lanes.lane >= 0) & ~has_oncoming_lane(view)
 
 
 @predicate(

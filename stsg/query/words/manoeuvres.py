@@ -311,7 +311,8 @@ def swerves(view: View, shift_m: float = 0.8, speed_mps: float = 3) -> Array:
 
 @relation(
     "swerves around",
-    says=f"{_SWERVE} {{around,round,past,to avoid}}, to {{steer,go,drive,ride,nudge}} {{around,round}} past, to avoid, "
+    says=f"{_SWERVE} {{around,round,past,to avoid,for}}, to {{steer,go,drive,ride,nudge}} {{around,round}} past, "
+    "to avoid, "
     "to {steer,nudge} {around,round}",
     classes=VEHICLES,
     reach_m=10,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from stsg.query.arrays.paths import per_view
-from stsg.query.arrays.view import MOVING_MPS, STATUS_UNKNOWN, View
+from stsg.query.arrays.view import MOVING_MPS, View
 from stsg.query.words.registry import Function, measure, predicate
 from stsg.scene.geometry import Array
 from stsg.scene.taxonomy import EGO, STATUSES, VEHICLES
@@ -105,6 +105,22 @@ def jerk(view: View) -> Array:
 def yaw_rate(view: View) -> Array:
     """How fast its heading changes, to either side. It is 0 at rest."""
     return np.degrees(np.abs(steering_rad_s(view))) * view.rolling
+
+
+@measure("map heading", unit="°", says="{map,global,absolute} {heading,yaw}")
+def map_heading(view: View) -> Array:
+    """The way that it faces, anticlockwise from the map's x axis. It is what “my heading” asks for."""
+    return np.angle(np.exp(1j * view.yaw_global_rad), deg=True)
+
+
+@measure("heading change", unit="°", says="heading change, change {in,of} heading")
+def heading_change(view: View) -> Array:
+    """How far it has turned, to either side, since it was first seen."""
+    order, previous = view.tracks.order, view.tracks.neighbours[0]
+    steps_rad = np.angle(np.exp(1j * (view.yaw_global_rad - view.yaw_global_rad[previous]))) * (previous >= 0)
+    turned_rad = np.empty(len(order))
+    turned_rad[order] = np.cumsum(steps_rad[order])
+    return np.degrees(np.abs(turned_rad - turned_rad[order[view.track_starts[view.entity]]]))
 
 
 @predicate("in motion", says="under way", needs=("speed",))
@@ -259,24 +275,15 @@ def reverses(view: View, speed_mps: float = MOVING_MPS) -> Array:
     return view.rolling & ((view.velocity_mps * view.facing.conj()).real < -speed_mps)
 
 
-@predicate(
-    "appears",
-    says="to come into {view,sight}, to enter {view,the view}",
-    under_way_s=1,
-)
-def appears(view: View) -> Array:
-    """It is seen for the first time, after the scene's start."""
-    return (view.tracks.neighbours[0] < 0) & (view.frame > 0)
-
-
-@predicate("disappears", says="to disappear, to vanish, to leave the view, to go out of {view,sight}", under_way_s=1)
-def disappears(view: View) -> Array:
-    """It is seen for the last time, before the scene's end."""
-    return (view.tracks.neighbours[1] < 0) & (view.frame < view.scene.frame_count - 1)
-
-
-@predicate("changes status", says="to change {,its,their} {status,state}")
-def changes_status(view: View) -> Array:
-    """Its status is known, and is not what it was just before."""
-    known = view.status < STATUS_UNKNOWN
-    return view.tracks.becomes(known, known) & (view.status != view.status[view.tracks.neighbours[0]])
+@measure("stopping distance", unit="m", says="{stopping,braking} distance", needs=("speed",))
+def stopping_distance(view: View) -> Array:
+    """How far it goes from where it starts to slow down until it stands: at its latest stop, or else its next."""
+    tracks, halts = view.tracks, stops(view)
+    slowing = tracks.bridged(slows_down(view) | halts, 1.5)
+    steps_m = np.abs(view.centre_global_m - view.centre_global_m[tracks.neighbours[0]])
+    is_on_the_way = tracks.becomes(slowing, slowing) & (
+        tracks.latest(halts) != tracks.latest(halts)[tracks.stretch(slowing)[1]]
+    )
+    length_m = tracks.total(slowing, steps_m * (is_on_the_way | halts))
+    stop = np.where(tracks.latest(halts) >= 0, tracks.latest(halts), tracks.soonest(halts))
+    return np.where(stop >= 0, length_m[stop], np.inf)

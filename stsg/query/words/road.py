@@ -1,5 +1,7 @@
 """The parts of the map, and the places that cones and signs make."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from stsg.query.arrays.pairing import candidates
@@ -13,6 +15,8 @@ from stsg.scene.road.lanes import LANE_KINDS, LaneKind
 from stsg.scene.road.spatial import distance_to_strokes_m, near_strokes
 from stsg.scene.taxonomy import FOUR_WHEELERS
 
+# How far to the side a part of the map is looked for.
+ASIDE_M = 20.0
 _KERB = "{kerb,curb,kerbside,curbside,roadside,side of the road,edge of the road}"
 
 
@@ -28,7 +32,7 @@ _layer("road", "road", "road, roadway, street, {drivable,driveable} {area,surfac
 _layer(
     "crossing",
     "crossing",
-    "crosswalk, cross walk, {pedestrian,zebra,ped,designated,marked} crossing, "
+    "crosswalk, cross walk, zebra, {pedestrian,zebra,ped,designated,marked} crossing, "
     "{marked,designated,pedestrian} crosswalk",
     "A pedestrian crossing.",
 )
@@ -88,10 +92,42 @@ def kerb_distance(view: View, within_m: float = 20) -> Array:
     return _to_kerb_m(view, within_m)
 
 
+def first_aside_m(view: View, rows: Array, side: str, is_there: Callable[[Array], Array]) -> Array:
+    """From each row's side straight out to the first such ground, to a tenth of a metre."""
+    steps_m = np.arange(0, ASIDE_M, 0.1)
+    outwards = np.exp(1j * view.yaw_global_rad[rows, None]) * (1j if side == "left" else -1j)
+    points_m = view.centre_global_m[rows, None] + outwards * (view.half_m[rows, None].imag + steps_m)
+    found = is_there(points_m.ravel()).reshape(points_m.shape)
+    return np.where(found.any(axis=1), steps_m[found.argmax(axis=1)], np.inf)
+
+
+def _kerb_on(side: str) -> None:
+    @measure(f"{side} kerb distance", unit="m", says=f"{side} {{kerb,curb}} distance", needs=("road",))
+    def kerb_distance_to_side(view: View) -> Array:
+        """From a vehicle's side straight out to the road's edge, if that is within 20 m."""
+        values, rows = np.full(len(view.frame), np.nan), np.flatnonzero(is_vehicle(view))
+        values[rows] = first_aside_m(view, rows, side, lambda points_m: ~view.road.contains("road", points_m))
+        return values
+
+
+_kerb_on("left")
+_kerb_on("right")
+
+
 @predicate("at kerb", says=f"at the kerb, {{at,by,on,along,next to,near}} the {_KERB}", needs=("road",))
 def at_kerb(view: View, within_m: float = 1.5) -> Array:
     """Its side is within {within_m} m of the road's edge, on the road or off it."""
     return _to_kerb_m(view, within_m) <= within_m
+
+
+@measure("crossings around", unit="", says="nearby crosswalk count", needs=("crossing",))
+def crossings_around(view: View, within_m: float = 50) -> Array:
+    """How many crossings lie within {within_m} m of the ego."""
+    import shapely
+
+    ego_m = view.centre_global_m[view.first_ego_row :, None]
+    near = shapely.dwithin(shapely.points(ego_m.real, ego_m.imag), view.road.polygons("crossing"), within_m)
+    return near.sum(axis=1)[view.frame]
 
 
 @predicate("double parked", says="double {parked,parking}", needs=("lane",), classes=FOUR_WHEELERS, driving=True)

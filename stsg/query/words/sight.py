@@ -231,6 +231,7 @@ def _comes_out(view: View) -> Array:
 @relation(
     "emerges from behind",
     says="to {emerge,come out,step out,walk out,run out,dart out,pop out,pull out,come,step} from behind, "
+    "to {emerge,come out,step out,walk out,run out,dart out} from between, "
     "{appear,appears,appeared,appearing} from behind, to emerge",
     needs=("speed",),
     reach_m=15,

@@ -66,7 +66,10 @@ def centre_distance(pairs: Pairs) -> Array:
 
 
 @measure(
-    "sideways distance", unit="m", says="{sideways,lateral,side} {distance,gap,clearance,separation}", between_two=True
+    "sideways distance",
+    unit="m",
+    says="{sideways,lateral,side} {distance,gap,clearance,separation}, passing {distance,clearance}, lateral offset",
+    between_two=True,
 )
 def sideways_distance(pairs: Pairs) -> Array:
     """Between footprints, across the way that the other faces."""
@@ -85,7 +88,12 @@ def bearing(pairs: Pairs) -> Array:
     return np.angle(pairs.offset_m, deg=True)
 
 
-@measure("relative heading", unit="°", says="relative {heading,yaw}, heading {angle,difference}", between_two=True)
+@measure(
+    "relative heading",
+    unit="°",
+    says="relative {heading,yaw}, heading {angle,difference}, orientation, yaw {,angle}",
+    between_two=True,
+)
 def relative_heading(pairs: Pairs) -> Array:
     """How far it is turned to the left of the other, from -180 to 180."""
     return pairs.heading_deg
@@ -192,6 +200,33 @@ def left_flank(pairs: Pairs) -> Array:
 def right_flank(pairs: Pairs) -> Array:
     """Anywhere to the right of the line along which the other faces."""
     return pairs.offset_m.imag < 0
+
+
+def _on_kerb_side(pairs: Pairs, sign: int, aside_m: float) -> Array:
+    out_m = pairs.offset_m.imag * sign * (1 if pairs.view.scene.facts.left_hand_traffic else -1)
+    return (out_m > pairs.view.half_m[pairs.other].imag) & (pairs.clearance_m.imag <= aside_m)
+
+
+@relation(
+    "nearside",
+    says="on the nearside {of,}, on {my,our} nearside, on {the,my,our} {passenger side,kerb side,curb side,inside}",
+    reach_m=20,
+    implies="ego",
+)
+def nearside(pairs: Pairs, aside_m: float = 5, within_m: float = 20) -> Array:
+    """On the side where the kerb is in that country, up to {aside_m} m out and {within_m} m away."""
+    return _on_kerb_side(pairs, 1, aside_m) & (pairs.gap_m <= within_m)
+
+
+@relation(
+    "offside",
+    says="on the offside {of,}, on {my,our} offside, on {the,my,our} {driver side,driver 's side}",
+    reach_m=20,
+    implies="ego",
+)
+def offside(pairs: Pairs, aside_m: float = 5, within_m: float = 20) -> Array:
+    """On the side away from the kerb, up to {aside_m} m out and {within_m} m away."""
+    return _on_kerb_side(pairs, -1, aside_m) & (pairs.gap_m <= within_m)
 
 
 def _moves_across(pairs: Pairs, sign: int) -> Array:

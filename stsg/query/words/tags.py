@@ -40,5 +40,19 @@ _fact(
     "The data set says that it rains.",
 )
 _fact("dry", "in dry weather, dry {weather,conditions}, dry", "rain", False, "The data set does not say that it rains.")
+
+
+def _made(name: str, says: str, wanted: bool, meaning: str) -> None:
+    def holds(view: View) -> Array:
+        return np.full(len(view.frame), view.scene.simulated == wanted)
+
+    holds.__doc__ = meaning
+    predicate(name, says=says, of_scene=True)(holds)
+
+
+_made(
+    "simulated", "in a simulation, simulated {,data}, synthetic {,data}, simulation", True, "The scene was simulated."
+)
+_made("real", "in the real world, real {,data,world,world data}", False, "The scene was not simulated.")
 for _city in _CITIES:
     _fact(_city.lower(), f"{{in,}} {_city.lower()}", "city", _city, f"The scene was recorded in {_city}.")

@@ -15,6 +15,7 @@ TURNS = ("straight", "left", "right", "u-turn")
 
 # How far outside a lane a point is still found by `locate`.
 SLACK_M = 0.6
+_MAX_LANES_ABREAST = 12
 
 
 class Places(NamedTuple):
@@ -125,6 +126,21 @@ class Lanes:
         """For each piece and side, whether the lane there runs the other way."""
         alignment = (self.piece_direction[self.piece_beside] * self.piece_direction.conj()[:, None]).real
         return (self.piece_beside >= 0) & (alignment < 0)
+
+    @cached_property
+    def piece_abreast(self) -> Array:
+        """(pieces, side, whether it runs the other way): how many lanes for cars lie beside each."""
+        counts = np.zeros((len(self.piece_lane), 2, 2), np.int8)
+        own, side = np.nonzero(self.piece_beside >= 0)
+        piece, opposed = own, np.zeros(len(own), int)
+        for _ in range(_MAX_LANES_ABREAST):
+            piece, opposed = (
+                self.piece_beside[piece, side ^ opposed],
+                opposed ^ self.piece_opposed[piece, side ^ opposed],
+            )
+            own, side, piece, opposed = (column[piece >= 0] for column in (own, side, piece, opposed))
+            counts[own, side, opposed] += self.kind[self.piece_lane[piece]] != LANE_KINDS.index("bike")
+        return counts
 
     @cached_property
     def _longest_beside(self) -> Array:

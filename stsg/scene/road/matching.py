@@ -14,7 +14,6 @@ from stsg.scene.road.spatial import spans
 
 # A change of lane is made at less than this angle to both lanes; anything steeper is a turn.
 _LANE_CHANGE_DEG = 45.0
-_MAX_LANES_ABREAST = 12
 
 
 class LaneMatch:
@@ -93,19 +92,7 @@ class LaneMatch:
 
     @cached_property
     def _abreast(self) -> Array:
-        """(rows, side, whether it runs the other way), by stepping outwards from piece to piece."""
-        lanes = self.lanes
-        counts = np.zeros((len(lanes.piece_lane), 2, 2), np.int8)
-        own, side = np.nonzero(lanes.piece_beside >= 0)
-        piece, opposed = own, np.zeros(len(own), int)
-        for _ in range(_MAX_LANES_ABREAST):
-            piece, opposed = (
-                lanes.piece_beside[piece, side ^ opposed],
-                opposed ^ lanes.piece_opposed[piece, side ^ opposed],
-            )
-            own, side, piece, opposed = (column[piece >= 0] for column in (own, side, piece, opposed))
-            counts[own, side, opposed] += lanes.kind[lanes.piece_lane[piece]] != LANE_KINDS.index("bike")
-        return self._of_piece(counts, 0)
+        return self._of_piece(self.lanes.piece_abreast, 0)
 
     @cached_property
     def lane_change(self) -> Array:

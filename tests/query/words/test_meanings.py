@@ -245,5 +245,5 @@ def test_the_demo_scenes_show_every_word_between_them():
         for word in words("predicate", "relation")
         if not word.of_scene and word.is_built_in and not any(found(view, word.name) for view in views)
     ]
-    # Their car has nuScenes' six cameras.
-    assert unseen == ["left camera", "right camera"]
+    # Their car has nuScenes' six cameras, and their tracks have no faults.
+    assert unseen == ["left camera", "right camera", "reappears", "jumps"]

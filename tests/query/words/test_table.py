@@ -8,6 +8,7 @@ from stsg.query.arrays.needs import CORRIDOR
 from stsg.query.engine import groups, places
 from stsg.query.english import phrases, present_participle
 from stsg.query.grammar.defaults import DEFAULTS
+from stsg.query.words import road
 from stsg.query.words.registry import words
 
 PAGE = Path(__file__).parents[3] / "docs/words.md"
@@ -21,11 +22,13 @@ SECTIONS = {
     "corridor": "Ahead, behind and following",
     "lanes": "Lanes",
     "road": "Places",
+    "junctions": "The junction",
     "manoeuvres": "Manoeuvres",
     "interaction": "Interactions",
     "pedestrians": "Pedestrians",
     "sight": "Cameras and sight",
     "risk": "Risk",
+    "tracks": "Tracks",
     "tags": "The whole scene",
 }
 BUILT_IN = [word for word in words() if word.is_built_in]
@@ -53,6 +56,11 @@ def tables():
         f"| approaching | It is in motion, "
         f"and its path enters the place within {places.APPROACHING_M:g} m of its nose. |",
         f"| entering, leaving | Its centre crosses the place's edge. Under way for {places.PASSAGE_S:g} s each side. |",
+        f"| over, blocking | Its footprint reaches {places.OVER_M:g} m into the place. Blocking is that, at rest. |",
+        "| through, across | It is in motion, with its centre in the place, or past it since the frame before. |",
+        "| the next, the one ahead | The place that the ego is in, or else the first on its way within 50 m, "
+        f"or else the nearest within {places.NEARBY_M:g} m. |",
+        f"| on my left, on my right | Of a place: straight out from that side, within {road.ASIDE_M:g} m. |",
         f"| between | Within {groups.BETWEEN_ASIDE_M:g} m of the line between two others, each within "
         f"{groups.BETWEEN_REACH_M:g} m of it unless it is named. |",
     ]

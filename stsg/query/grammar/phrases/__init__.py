@@ -9,6 +9,7 @@ from stsg.query.grammar.phrases import (  # noqa: F401
     places,
     predicates,
     sequences,
+    sides,
     statuses,
     verbs,
 )

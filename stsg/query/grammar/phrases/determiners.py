@@ -17,7 +17,7 @@ from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.combining import Bound
 from stsg.query.grammar.phrases.nouns import as_other, described, modified, noun_of, ranked, ranking, several_ranked
 from stsg.query.grammar.scope import unreadable, whole_number
-from stsg.query.grammar.vocabulary.nouns import Noun
+from stsg.query.grammar.vocabulary.nouns import CYCLIST, Noun
 from stsg.query.words.registry import find
 from stsg.scene.taxonomy import VEHICLES
 
@@ -27,7 +27,7 @@ _OPPOSITE: dict[str, p.Comparison] = {">": "<=", "<": ">="}
 @rule("np", "the|that only? <nominal>")
 def definite(c: Context, phrase: Phrase) -> Phrase:
     if c.convention.everyday and not (phrase.plural or phrase.ranking):
-        phrase = as_lead(phrase)
+        phrase = _the_ridden_one(c, _or_opposite(as_lead(phrase)))
     # In a description, "the car" is any car.
     phrase = replace(phrase, determiner="any" if c.searching and not phrase.ranking else "the")
     c.antecedent = phrase if phrase.determiner == "the" else None
@@ -36,6 +36,25 @@ def definite(c: Context, phrase: Phrase) -> Phrase:
 
 # What follows "the car" picks it out, sooner than it goes on about the sentence's subject.
 rule("np", "the CLASS <direction>", cost=0.4)(lambda c, word, way: definite(c, modified(c, noun_of(c, word), [way])))
+
+
+def _the_ridden_one(c: Context, phrase: Phrase) -> Phrase:
+    """ "Does the bike cross my path?" is not about those that lean on a wall."""
+    is_plain = phrase.nouns == (Noun(("bicycle",)),) and not (phrase.where or phrase.happenings or phrase.ranking)
+    is_of_motion = not c.kinds.isdisjoint(("EVENT", "RELATION", "PASSAGE", "get")) or any(
+        token.kind in ("COMPARATIVE", "HOW") and token.value[0] == "speed" for token in c.tokens
+    )
+    if c.searching or not (is_plain and is_of_motion):
+        return phrase
+    return replace(phrase, nouns=(CYCLIST,), otherwise=phrase.select())
+
+
+def _or_opposite(phrase: Phrase) -> Phrase:
+    """ "The oncoming car" is still that once it has begun to turn, or has stopped."""
+    if phrase.ranking or len(phrase.nouns) > 1 or phrase.nouns[0].where != (p.Event("oncoming"),) or phrase.where:
+        return phrase
+    facing = p.Select(phrase.classes, (p.Event("opposite"),))
+    return replace(phrase, otherwise=facing)
 
 
 def as_lead(phrase: Phrase) -> Phrase:
@@ -140,6 +159,8 @@ def _doers(c: Context, deed: Token, phrase: Phrase) -> Phrase:
     """ "A queue of cars"."""
     word = find("predicate", deed.value.name)
     done = p.Event(word.name, ANYONE if word.between_two and word.implies == "anyone" else p.EGO)
+    if phrase.is_single:
+        phrase = Phrase(phrase.nouns, where=(p.Not(p.OtherThan(phrase.one())),))
     if "queue" in word.name:
         return replace(phrase, determiner="any", where=(done, *phrase.where))
     return replace(phrase, determiner="any", happenings=(done, *phrase.happenings))

@@ -405,7 +405,8 @@ def pace(c: Context, word: Token) -> Predicate:
     )
     is_before_its_noun = bool(following) and following[0].kind.startswith("CLASS")
     classes = following[0].value.classes if is_before_its_noun else c.latest_classes
-    name, on_foot = word.value, classes == ("pedestrian",)
+    may_drive = "RELATION" in c.kinds and any(token.text.endswith(("one", "body")) for token in c.tokens)
+    name, on_foot = word.value, classes == ("pedestrian",) and not may_drive
     if name in ("big", "small"):
         return Predicate(p.Compare(p.Measure("length"), ">" if name == "big" else "<=", c.default("big")), word.text)
     if name == "medium":

@@ -216,7 +216,9 @@ def several_ranked(c: Context, number: Token, word: Token, phrase: Phrase) -> Ph
 
 @rule("np", "the NUM <nominal>", cost=0.2)
 def _the_two_nearest(c: Context, number: Token, phrase: Phrase) -> Phrase:
-    """ "The two cars nearest to me"."""
+    """ "The two cars nearest to me", and "the two people on the left", who are the nearest two there."""
+    if phrase.ranking is None and phrase.where and c.convention.everyday:
+        phrase = replace(phrase, ranking=Ranking(p.Measure("distance"), "min"))
     if phrase.ranking is None:
         raise unreadable(f"Say which {number.text}, as in “the {number.text} nearest”.")
     return replace(phrase, determiner="the", ranking=phrase.ranking._replace(how_many=max(whole_number(number), 1)))

@@ -6,15 +6,15 @@ from msgspec.structs import replace
 
 from stsg.query import program as p
 from stsg.query.grammar.lexicon import Verb
-from stsg.query.grammar.meanings import Context, Phrase, Predicate
+from stsg.query.grammar.meanings import Context, Phrase, Predicate, Ranking
 from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.combining import at_once, bounded, counted, either, negation
 from stsg.query.grammar.phrases.directions import near
 from stsg.query.grammar.phrases.limits import Range, measured_within
 from stsg.query.grammar.phrases.verbs import event, relation
 from stsg.query.grammar.scope import unreadable
-from stsg.query.grammar.vocabulary.nouns import MOVING
-from stsg.scene.taxonomy import VEHICLES
+from stsg.query.grammar.vocabulary.nouns import MOVING, WALKING
+from stsg.scene.taxonomy import EGO, VEHICLES
 
 # A step into or out of a zone is complete within this time.
 _STEP_S = 1.0
@@ -47,6 +47,8 @@ def _on_my_side(word: Token) -> Predicate:
 
 
 def _blocks(c: Context, word: Token, zone: Token) -> Predicate:
+    if word.value.name == "approaches" and word.text.endswith(" on") and zone.value.name in ("nearside", "offside"):
+        return at_once(c, event(c, word), event(c, zone))
     if not word.text.startswith(("block", "obstruct")):
         raise unreadable(f"“{word.text}” needs an object, not a place.")
     ahead = [p.InDirection("front")] if zone.value.name == "same lane" else []
@@ -79,6 +81,40 @@ def _steps(c: Context, verb: Token, zone: Token) -> Predicate:
 rule("area", "a|the|any|its? AREA")(lambda c, word: word.value)
 rule("area", "a|the|any crossing", "crossings")(lambda c: "crossing")
 rule("place", "on|in|within|using <area>")(lambda c, area: Predicate(p.OnMap(area), area))
+rule("place", "in|on|using the next AREA|crossing")(
+    lambda c, word: Predicate(p.OnMap(word.value or "crossing", "in next"))
+)
+rule("place", "over|reaching_into <area>", cost=0.1)(lambda c, area: Predicate(p.OnMap(area, "over"), area))
+rule("place", "the? SUPERLATIVE ones? to|from <area>")(
+    lambda c, word, area: Predicate(ranking=_by_distance_from(word, area), text=word.text)
+)
+
+
+@rule("place", "the? SUPERLATIVE ones? to|from <area> <direction>", cost=-0.1)
+def _nearest_to_that_one(c: Context, word: Token, area: str, way: Predicate) -> Predicate:
+    raise unreadable(f"Objects can be ranked by their distance from the nearest {area}, but not from one {way.text}.")
+
+
+def _by_distance_from(word: Token, area: str) -> Ranking:
+    if word.value[0] != "distance":
+        raise unreadable(f"“{word.text}” is not measured from a part of the map.")
+    return Ranking(p.DistanceTo(area), *word.value[1:])._replace(origin_is_stated=True)
+
+
+@rule("place", "on|in|within|using the AREA|crossing <direction>", cost=-0.1)
+def _in_that_one(c: Context, word: Token, way: Predicate) -> Predicate:
+    return in_area(c, word.value or "crossing", way)
+
+
+def in_area(c: Context, area: str, where: Predicate | None) -> Predicate:
+    """ "The crossing ahead" is the next one, and all of it, though its ends lie outside the front sector."""
+    if where is None:
+        return Predicate(p.OnMap(area), area)
+    if where.condition == p.InDirection("front") and area in ("crossing", "junction") and c.convention.everyday:
+        return Predicate(p.OnMap(area, "in next"), area)
+    return at_once(c, Predicate(p.OnMap(area)), where)
+
+
 rule("simple", "no|without <area>", cost=0.6)(lambda c, area: Predicate(p.Not(p.OnMap(area, "at"))))
 rule("verb", "<verb_alone> out_of <area>")(
     lambda c, verb, area: at_once(c, verb, Predicate(p.OnMap(area, "leaving", under_way=True)))
@@ -117,7 +153,12 @@ def _towards_area(c: Context, word: Token, area: Token | str) -> Predicate:
     if word.value.name in ("approaches", "heads towards", "gets closer"):
         return Predicate(p.OnMap(name, "approaching"), word.text, happening=word.value.is_simple)
     if word.text.startswith("block"):
-        return Predicate(p.And((p.OnMap(name), p.Not(MOVING))), word.text, happening=word.value.is_simple)
+        # A car at the kerb is on the road, and blocks nothing.
+        in_my_way = name == "road" or (name == "lane" and c.kinds.isdisjoint(("a", "any")))
+        there = p.Event("directly ahead") if in_my_way else p.OnMap(name, "in" if name == "lane" else "over")
+        return Predicate(p.And((there, p.Not(MOVING))), word.text, happening=word.value.is_simple)
+    if word.value.name == "yields to" and not word.text.startswith(("yield", "giv", "gave")):
+        return _slows_for(word, name)
     if word.text in ("pass", "passes", "passed"):
         return Predicate(p.OnMap(name, "leaving"), word.text, happening=True)
     if word.text.startswith(("cross", "pass")):
@@ -125,6 +166,13 @@ def _towards_area(c: Context, word: Token, area: Token | str) -> Predicate:
     raise unreadable(f"“{word.text}” needs an object, not a part of the map.")
 
 
+def _slows_for(word: Token, area: str) -> Predicate:
+    deed = "waits" if word.text.startswith("wait") else "stops" if word.text.startswith("stop") else "slows down"
+    there = p.Or((p.OnMap(area, "at"), p.OnMap(area, "approaching")))
+    return Predicate(p.And((p.Event(deed), there)), word.text, happening=word.value.is_simple)
+
+
+rule("verb", "=block <area>")(lambda c, word, area: _towards_area(c, Token("RELATION", Verb("", False), "block"), area))
 rule("verb", "<verb_alone> toward <area>")(
     lambda c, verb, area: at_once(c, verb, Predicate(p.OnMap(area, "approaching")))
 )
@@ -156,7 +204,20 @@ rule("verb", "EVENT through <area>")(lambda c, word, area: at_once(c, event(c, w
 
 @rule("verb", "=MOVE|go|get through|over <area>")
 def _through_area(c: Context, verb: Token, area: str) -> Predicate:
-    return Predicate(p.And((p.OnMap(area), MOVING)), verb.text, happening=not verb.text.split()[0].endswith("ing"))
+    on_foot = [p.IsClass(("pedestrian",))] * (verb.value == WALKING)
+    through = p.all_of(*on_foot, p.OnMap(area, "through"))
+    return Predicate(through, verb.text, happening=not verb.text.split()[0].endswith("ing"))
+
+
+rule("verb", "=MOVE|go|get through", cost=0.5)(lambda c, verb: _through_area(c, verb, "junction"))
+rule("verb", "EVENT through", cost=0.5)(lambda c, word: at_once(c, event(c, word), Predicate(p.OnMap("junction"))))
+
+
+@rule("verb", "hit|collide with? <zone>")
+def _hits_the_kerb(c: Context, zone: Token) -> Predicate:
+    if zone.value.name != "at kerb":
+        raise unreadable(f"One cannot run into {zone.text}.")
+    return Predicate(p.And((MOVING, p.Compare(p.Measure("kerb distance"), "<=", 0.0))), happening=True)
 
 
 @rule("verb", "PASSAGE <area>")
@@ -178,7 +239,7 @@ def _from_one_area(c: Context, verb: Token, area: str, origin: str) -> Predicate
 def _across(c: Context, verb: Predicate, word: Token, area: str) -> Predicate:
     if word.text != "across" or area == "road":
         raise unreadable(f"“{word.text}” is not understood where it stands.")
-    return at_once(c, verb, Predicate(p.OnMap(area)))
+    return at_once(c, verb, Predicate(p.OnMap(area, "through")))
 
 
 rule("verb", "just_now PASSAGE <area>")(lambda c, verb, area: Predicate(p.OnMap(area, verb.value[0])))
@@ -187,6 +248,9 @@ rule("verb", "just_now PASSAGE <area>")(lambda c, verb, area: Predicate(p.OnMap(
 # Among other objects
 
 rule("place", "NEAR <np>?")(lambda c, word, to: replace(measured_within(c, near(c, word), to), text=word.text))
+rule("place", "NEAR both <np> and <np>", cost=-0.1)(
+    lambda c, word, *both: at_once(c, *[measured_within(c, near(c, word), each) for each in both])
+)
 rule("adjective", "NEAR", cost=0.5)(lambda c, word: replace(measured_within(c, near(c, word)), text=word.text))
 rule("place", "at|by|around <np>", cost=0.7)(
     lambda c, to: measured_within(c, Range((("<=", c.default("near")),), "m"), to)
@@ -206,6 +270,14 @@ def _between(c: Context, first: Phrase, second: Phrase | None = None) -> Predica
 
 
 alias("both_sides", "on both|either side")
+
+
+@rule("place", "first_in_line")
+def _first_in_line(c: Context) -> Predicate:
+    close = p.Compare(p.Measure("distance", p.OTHER), "<=", c.default("near"))
+    ahead = p.And((p.Event("directly ahead", p.OTHER), close))
+    others = p.Select((*VEHICLES, EGO), (p.Not(p.Event("crossways")),))
+    return Predicate(p.And((p.Event("waits"), p.Not(p.Related(others, ahead, converse=True)))), "first")
 
 
 @rule("place", "in_traffic")

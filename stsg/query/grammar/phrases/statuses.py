@@ -104,7 +104,7 @@ def _travels_farther(c: Context, *parts: Any) -> Predicate:
     return Predicate(p.Compare(own, sign, p.Travelled(other.one(), c.whole_span())), happening=True)
 
 
-rule("verb", "get|go to <area>", "get <area>")(lambda c, area: Predicate(p.OnMap(area), "reach", happening=True))
+rule("verb", "get|go to <area>", "get <area>")(lambda c, area: Predicate(_reached(area), "reach", happening=True))
 rule("verb", "get|hit to? QUANTITY")(lambda c, q: _reaches(c, q))
 alias("verb_alone", "<status>")
 rule("verb_alone", "EVENT")(lambda c, word: event(c, word))
@@ -159,3 +159,7 @@ rule("of_class", "not <head> and not <simple>", cost=1.4)(
     lambda c, kind, said: at_once(c, *(negation(c, each) for each in (_is_a(c, kind), said)))
 )
 rule("of_class", "neither a <head>", "neither <head>")(lambda c, phrase: negation(c, _is_a(c, phrase)))
+
+
+def _reached(area: str) -> p.Condition:
+    return p.Or((p.OnMap(area), p.OnMap(area, "through"))) if area in ("crossing", "stop line") else p.OnMap(area)

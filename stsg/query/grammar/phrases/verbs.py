@@ -11,7 +11,7 @@ from stsg.query.grammar.lexicon import Verb
 from stsg.query.grammar.meanings import ANYONE, EGO_PHRASE, Context, Phrase, Predicate
 from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.combining import at_once, bounded, either, of_the_same, to_so_many
-from stsg.query.grammar.phrases.directions import SIDES, Bearing, direction, near
+from stsg.query.grammar.phrases.directions import near
 from stsg.query.grammar.phrases.limits import (
     Range,
     measured,
@@ -20,14 +20,11 @@ from stsg.query.grammar.phrases.limits import (
     pace,
     than_quantity,
 )
-from stsg.query.grammar.phrases.nouns import described, modified
+from stsg.query.grammar.phrases.nouns import described
 from stsg.query.grammar.scope import unreadable
 from stsg.query.grammar.vocabulary.nouns import ROAD_USERS
-from stsg.query.words.registry import find, words
-from stsg.scene.taxonomy import KINDS
+from stsg.query.words.registry import find
 
-# To cut in from the left, it was on the left at most this long before.
-_CAME_FROM_S = 3.0
 _ENDS: tuple[p.Comparison, ...] = ("<=", ">=")
 
 
@@ -36,15 +33,15 @@ def event(c: Context, word: Token, to: p.Objects | None = None) -> Predicate:
     if to is None and verb.name == "crosses":
         # With no object, what one crosses is the road.
         verb = verb._replace(name="crosses the road")
+    if to is None and verb.name == "passes" and not c.searching and c.origin is p.EGO:
+        verb = verb._replace(name="goes by")
     defined = find("predicate", verb.name)
     if not defined.between_two:
         to = p.EGO
     elif verb.target:
         to = p.EGO if verb.target == "ego" else c.it().reference()
     elif to is None:
-        # What "goes past" in a question goes past the ego.
-        is_anyone = defined.implies == "anyone" and (c.searching or verb.name != "passes")
-        to = ANYONE if is_anyone and c.origin is p.EGO else c.origin
+        to = ANYONE if defined.implies == "anyone" and c.origin is p.EGO else c.origin
     under_way = bool(defined.under_way_s) and c.is_under_way(verb.is_simple)
     c.latest_deed = Predicate(p.Event(verb.name, to, under_way), word.text, happening=verb.is_simple)
     return c.latest_deed
@@ -55,10 +52,18 @@ def check_object(verb: Token, to: Phrase | None) -> None:
         raise unreadable(f"One yields only to road users. Ask whether it slows down near the {to.text}.")
 
 
+def as_object_of(verb: Token, to: Phrase | None) -> Phrase | None:
+    is_a_drivers = find("relation", verb.value.name).driving or verb.value.name in ("passes", "yields to")
+    return to.as_any_road_user() if to and is_a_drivers else to
+
+
 def relation(c: Context, word: Token, to: Phrase | None, *, converse: bool = False) -> Predicate:
     if to is None and not converse:
         return event(c, word)
-    said = event(c, word, p.EGO)
+    if to is not None and to.fixed is p.EGO and word.value.name == "passes" and not converse and c.antecedent:
+        # A bus that has crossed in front of me may or may not have "passed me".
+        word = replace(word, value=word.value._replace(name=c.either("passes", "goes by")))
+    said, to = event(c, word, p.EGO), as_object_of(word, to)
     check_object(word, to)
     if (
         to is not None
@@ -97,7 +102,11 @@ rule("adjective", "EVENT|RELATION", cost=1)(lambda c, word: replace(event(c, wor
 @rule("verb", "=appear <place>", cost=-0.05)
 def appears(c: Context, word: Token, place: Predicate | None) -> Predicate:
     """ "Appears within 15 m" may be where it comes into view, or just where it is. In a description it is the first."""
-    there = place or Predicate(text="visible")
+    there, span = place or Predicate(text="visible"), c.scope.span
+    is_after_some_time = span is not None and span.first != p.START and span.last == p.END
+    if word.value == "arrives" and place is None and is_after_some_time and c.kinds.isdisjoint(("first", "last")):
+        # What "appears after frame 5" was not there before.
+        return Predicate(p.Event("appears"), word.text, happening=True)
     if word.value != "arrives" or not (c.searching or (there.condition is not None and c.either(False, True))):
         return there
     return at_once(c, Predicate(p.Event("appears"), word.text, happening=True), there)
@@ -156,7 +165,7 @@ rule("adjective", "a? DEED", cost=1)(lambda c, deed: Predicate(p.Ever(event(c, d
 
 
 rule("transitive", "RELATION and RELATION <np>", cost=-0.1)(
-    lambda c, first, second, to: _also(relation(c, first, to), lambda of: _to(event(c, second), of))
+    lambda c, first, second, to: also(relation(c, first, to), lambda of: _to(event(c, second), of))
 )
 
 
@@ -193,11 +202,6 @@ def _across_its_path(c: Context, word: Token, other: Phrase) -> Predicate:
     if not word.text.startswith("cross"):
         raise unreadable(f"“{word.text}” does not go with a path.")
     return relation(c, replace(word, value=word.value._replace(name="crosses path")), other)
-
-
-@rule("transitive", "RELATION <np>? from the side", cost=-0.2)
-def _from_the_side(c: Context, word: Token, to: Phrase | None) -> Predicate:
-    return _also(relation(c, word, to), lambda of: p.Or((p.InDirection("left", of), p.InDirection("right", of))))
 
 
 @rule("transitive", "RELATION or RELATION <np>", cost=-0.1)
@@ -251,7 +255,7 @@ def _so_long_behind(c: Context, word: Token | None, limits: Range, _: Token, oth
     if word is not None and word.value.name != "follows":
         raise unreadable(f"“{word.text}” does not go with a time behind.")
     follows = relation(c, Token("RELATION", Verb("follows", False), "following"), other)
-    return _also(follows, lambda of: bounded(p.Measure("headway", of), limits.bound))
+    return also(follows, lambda of: bounded(p.Measure("headway", of), limits.bound))
 
 
 @rule("transitive", "RELATION <np>? at? <range>", "RELATION <np> with <range> of side|room", cost=-0.1)
@@ -261,10 +265,10 @@ def _relation_to_a_degree(c: Context, word: Token, to: Phrase | None, limits: Ra
     name = "distance" if limits.unit == "m" else degree if degree == "closing speed" and c.either(False, True) else ""
     if not name:
         return at_once(c, said, measured_within(c, limits))
-    return _also(said, lambda of: bounded(p.Measure(name, of), limits.bound))
+    return also(said, lambda of: bounded(p.Measure(name, of), limits.bound))
 
 
-def _also(said: Predicate, relating: Callable[[p.Objects], p.Condition]) -> Predicate:
+def also(said: Predicate, relating: Callable[[p.Objects], p.Condition]) -> Predicate:
     """More about the very object that a relation is to."""
 
     def extend(own: p.Condition) -> p.Condition:
@@ -281,89 +285,19 @@ def _passes_near(c: Context, word: Token, how: Token, other: Phrase) -> Predicat
     limits = near(c, how)
     if word.value.name != "passes":
         return at_once(c, event(c, word), measured_within(c, limits, other))
-    return _also(relation(c, word, other), lambda of: bounded(p.Measure("distance", of), limits.bound))
+    return also(relation(c, word, other), lambda of: bounded(p.Measure("distance", of), limits.bound))
 
 
 @rule("transitive", "RELATION <np>? closely", "closely RELATION <np>?")
 def _closely(c: Context, word: Token, to: Phrase | None) -> Predicate:
     limit_m = c.default("very near" if find("relation", word.value.name).under_way_s else "near")
-    return _also(relation(c, word, to), lambda of: p.Compare(p.Measure("distance", of), "<=", limit_m))
-
-
-@rule("transitive", "RELATION <np>? =on|from the|its|my? DIR|BEHIND side?", cost=-0.2)
-def _on_a_side(c: Context, word: Token, to: Phrase | None, preposition: Token, side: Token) -> Predicate:
-    """ "Overtakes the bus on the left" says where it passes, but "approaches the bus on the left" which bus."""
-    if not find("relation", word.value.name).under_way_s and to is not None and not to.fixed:
-        place = direction(c, Bearing(side, None, "on"))
-        if preposition.kind == "on":
-            return relation(c, word, modified(c, to, [place]))
-    if to is not None and preposition.kind == "on" and side.value in SIDES and _stays_put(to):
-        # One passes a cyclist on the cyclist's left, but cones on one's own.
-        on_own_side = p.Event(f"{side.value} flank", p.OTHER)
-        return _also(relation(c, word, to), lambda of: p.Related(of, on_own_side, converse=True))
-    return _sided(c, relation(c, word, to), word, preposition, side)
-
-
-def _stays_put(objects: Phrase) -> bool:
-    is_parked = any(p.HasStatus("parked") in noun.where for noun in objects.nouns)
-    are_fixtures = all(name in KINDS and "fixture" in KINDS[name].groups for name in objects.classes)
-    return is_parked or (bool(objects.classes) and are_fixtures)
-
-
-rule("transitive", "PASSIVE|RELATION by <np> =on|from the|its|my? DIR|BEHIND side?", cost=-0.3)(
-    lambda c, word, agent, preposition, side: _sided(c, done_by(c, word, agent), word, preposition, side)
-)
-rule("transitive", "PASSIVE =on|from the|its|my? DIR|BEHIND side? <agent>?", cost=-0.3)(
-    lambda c, word, preposition, side, agent: _sided(c, done_by(c, word, agent), word, preposition, side)
-)
-alias("agent", "by <np>")
-rule("transitive", "PASSIVE by <np> on either side", cost=-0.3)(done_by)
-
-
-def _sided(c: Context, said: Predicate, word: Token, preposition: Token, side: Token) -> Predicate:
-    def there(of: p.Objects) -> p.Condition:
-        return p.Event(f"{side.value} flank", of) if side.value in SIDES else p.InDirection(side.value, of)
-
-    if preposition.kind == "on" or not find("relation", word.value.name).under_way_s:
-        return _also(said, there)
-
-    def came_from(own: p.Condition) -> p.Condition:
-        if type(own) is not p.Event:
-            raise unreadable("This can be said of a relation to one object, or to any of several.")
-        return p.Then(there(own.to), own, _CAME_FROM_S if not own.under_way else 1.0)
-
-    return replace(said, condition=of_the_same(said.needed(), came_from))
-
-
-@rule("verb", "=MOVE|go =from the|my? DIR|BEHIND side?", cost=-0.2)
-def _comes_from(c: Context, verb: Token, preposition: Token, side: Token) -> Predicate:
-    """What walks "from the left" is on its way here."""
-    approaches = Token("RELATION", Verb("approaches", not verb.text.endswith("ing")), verb.text)
-    said = _sided(c, event(c, approaches), approaches, preposition, side)
-    return at_once(c, Predicate(verb.value), said) if verb.value else said
-
-
-@rule("verb", "PASSAGE <zone> from the|my? DIR side?", cost=-0.2)
-def _enters_from(c: Context, verb: Token, zone: Token, side: Token) -> Predicate:
-    if verb.value[0] != "entering" or side.value not in SIDES:
-        raise unreadable("Ask what enters it from the left or from the right.")
-    inside = event(c, zone).needed()
-    outside = p.And((p.Event(f"{side.value} flank"), p.Not(inside)))
-    return Predicate(p.Then(outside, inside, _CAME_FROM_S), verb.text, happening=not verb.text.endswith("ing"))
+    return also(relation(c, word, to), lambda of: p.Compare(p.Measure("distance", of), "<=", limit_m))
 
 
 rule("verb", "start|begin? a? PACE EVENT|DEED|MOVE", cost=0.3)(
     lambda c, how, word: pace(c, how) if word.kind == "MOVE" else at_once(c, event(c, word), pace(c, how))
 )
 rule("verb", "<noun> DEED", cost=0.8)(lambda c, other, deed: _deed_with(c, deed, replace(other, determiner="any")))
-
-
-@rule("verb", "EVENT to the? DIR", cost=0.2)
-def _to_a_side(c: Context, word: Token, side: Token) -> Predicate:
-    name = f"{word.value.name} {side.value}"
-    if not any(each.name == name for each in words("predicate")):
-        raise unreadable(f"“{side.text}” could be a place or a heading. Ask where it is, or which way it moves.")
-    return event(c, replace(word, value=word.value._replace(name=name)))
 
 
 @rule(
@@ -376,9 +310,6 @@ def _waits_for(c: Context, word: Token, other: Phrase, *_: object) -> Predicate:
     return relation(c, word, other)
 
 
-rule("transitive", "RELATION PACE from the? DIR|BEHIND")(
-    lambda c, word, how, side: at_once(c, _sided(c, event(c, word), word, Token("from", None, ""), side), pace(c, how))
-)
 alias("verb_led", "have to <verb_led>")
 alias("simple", "have to <verb_led>")
 rule("verb", "EVENT|RELATION PACE", cost=0.1)(lambda c, word, how: at_once(c, event(c, word), pace(c, how)))
@@ -401,7 +332,7 @@ rule("myself", "ego")(lambda c: EGO_PHRASE)
 @rule("verb", "do <myself> collide|hit with? <seconds>? unchanged?")
 def collides(c: Context, other: Phrase | None = None, limits: Range | None = None) -> Predicate:
     """What "will" collide is on course to, whatever the recording goes on to show."""
-    scope, other = c.scope, other or Phrase(fixed=ANYTHING_AT_ALL)
+    scope, other = c.scope, other.as_any_road_user() if other else Phrase(fixed=ANYTHING_AT_ALL)
     if scope.tense != "future" and "unchanged" not in c.kinds:
         if limits is not None:
             raise unreadable("Ask whether it “will” or “would” collide within that time.")
@@ -433,14 +364,5 @@ def _gets_closer_than(
     if word.value.name not in ("gets closer", "recedes", "moves away"):
         raise unreadable(f"“{word.text} than” cannot be read.")
     comparative = Token("COMPARATIVE", ("distance", "<" if word.value.name == "gets closer" else ">"), word.text)
-    return than_quantity(c, None, comparative, before, quantity, after)
-
-
-@rule("verb", "EVENT|RELATION or to? DIR", cost=-0.1)
-def _which_way(c: Context, word: Token, side: Token) -> Predicate:
-    """ "Turn left or right"."""
-    stem, _, own = word.value.name.rpartition(" ")
-    if {own, side.value} != {"left", "right"}:
-        raise unreadable(f"“{word.text} or {side.text}” is not a choice of sides.")
-    ways = [Token(word.kind, word.value._replace(name=f"{stem} {way}"), way) for way in (own, side.value)]
-    return either(c, *[event(c, way) for way in ways])
+    is_a_deed = word.value.is_simple and not c.searching and c.convention.everyday
+    return replace(than_quantity(c, None, comparative, before, quantity, after), happening=is_a_deed)

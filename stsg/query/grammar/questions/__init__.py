@@ -2,13 +2,17 @@
 
 from stsg.query.grammar.questions import (  # noqa: F401
     accounts,
+    areas,
     clauses,
     comparisons,
     counts,
     formal,
+    listings,
     lookups,
     moments,
+    orders,
     roads,
     sentences,
     situations,
+    vacancy,
 )

@@ -31,7 +31,12 @@ def _going_on(c: Context, subject: Phrase | None = None) -> Question:
     return lambda scope: p.Tell("summary", _span(scope, of_all=scope.in_scene), _whose(subject))
 
 
-@rule("question", "describe the? situation [about_here]?", "describe my? surroundings", "describe what be go on")
+@rule(
+    "question",
+    "describe the? situation [about_here]?",
+    "describe my? surroundings",
+    "describe what be go on [about_here]?",
+)
 def _describe_now(c: Context) -> Question:
     return _going_on(c)
 
@@ -61,7 +66,8 @@ def _does(c: Context, subject: Phrase | None, onward: Token | None) -> Question:
     return under
 
 
-rule("question", "what go on")(lambda c: _does(c, None, None))
+rule("question", "describe the? around ego")(_describe_now)
+rule("question", "what go on", "what have? CHANGE")(lambda c, *_: _does(c, None, None))
 rule("question", "describe <np>", cost=0.3)(_going_on)
 rule("question", "describe? just_happened")(lambda c: lambda scope: p.Tell("events", scope.span or _JUST_BEFORE))
 rule("question", "[what_is]? the? timeline of?", "describe the? timeline of?")(lambda c: _does(c, None, None))

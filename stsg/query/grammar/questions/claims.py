@@ -6,14 +6,15 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from stsg.query import program as p
-from stsg.query.grammar.meanings import Context, Phrase, Predicate, Quantity, Question, is_between_two
+from stsg.query.grammar.meanings import KEEPS_TO_A_LANE, Context, Phrase, Predicate, Quantity, Question, is_between_two
 from stsg.query.grammar.phrases.combining import are_disjoint, bounded, how_often, in_all_frames, negation, reference_of
 from stsg.query.grammar.scope import JUST_NOW, SO_FAR, Scope, unreadable
-from stsg.query.grammar.vocabulary.nouns import RIDDEN
+from stsg.query.grammar.vocabulary.nouns import MOVING, RIDDEN
 from stsg.query.words.registry import find
 
 PRESENT = Predicate()
 THIS_FRAME = Scope(now=True)
+_IN_ORDER = ("before", "after")
 
 
 class Claim(NamedTuple):
@@ -26,6 +27,8 @@ class Claim(NamedTuple):
     about_one: bool = False
     # What it asks when it stands alone, if that is a number.
     how_many: Quantity | None = None
+    # Its options are about several objects, so more than one may be true.
+    several: bool = False
 
 
 def of_frames(condition: p.Condition, *, happening: bool = False, negated: bool = False) -> Claim:
@@ -166,9 +169,18 @@ def _only_narrows(said: tuple[p.Condition, ...], condition: p.Condition) -> bool
 
 def claim(c: Context, subject: Phrase, predicate: Predicate | None = None, *, existential: bool = False) -> Claim:
     predicate = predicate or PRESENT
-    if subject.text == "traffic" and not (existential or c.searching) and _is_of_pace(subject, predicate):
+    if subject.text.endswith("traffic") and not (existential or c.searching) and _is_of_pace(subject, predicate):
         # "Is traffic stopped?" is not answered by one car, and least of all by a parked one.
-        subject = replace(subject, determiner="most", where=(*subject.where, p.Not(p.HasStatus("parked"))))
+        said_of_it = predicate.condition.conditions if type(predicate.condition) is p.And else ()
+        where = [part for part in said_of_it if isinstance(part, p.InDirection | p.OnMap)]
+        subject = replace(subject, determiner="most", where=(*subject.where, p.Not(p.HasStatus("parked")), *where))
+    if subject.determiner == "the" and subject.plural and predicate.happening and not c.kinds.isdisjoint(_IN_ORDER):
+        # "Did the pedestrians cross before I stopped?" is about those who cross: some, or all of them.
+        doers = replace(subject, where=(*subject.where, p.Ever(predicate.needed())))
+        is_asked = c.kinds.isdisjoint(("what", "which", "many", "how_long"))
+        subject = c.either(replace(subject, determiner="any"), doers) if is_asked else subject
+    if subject.determiner == "the" and subject.plural and "all" not in c.kinds and _one_is_enough(c, predicate):
+        subject = replace(subject, determiner="any")
     if subject.determiner in ("all", "most", "not all"):
         subject, predicate = within_reach(c, subject, predicate)
     if subject.determiner == "not all":
@@ -227,9 +239,38 @@ def claim(c: Context, subject: Phrase, predicate: Predicate | None = None, *, ex
         made = _about_one(c, subject, predicate, existential)._replace(about_one=True)
     else:
         made = _about_many(subject, predicate, existential)
-    if is_choice and (subject.is_single or subject.determiner in ("most", "the")):
-        return made._replace(options=tuple((option.text, claim(c, subject, option)) for option in predicate.options))
-    return made
+    if not is_choice or not (subject.is_single or subject.determiner in ("most", "the")):
+        return made
+    options = _halves(predicate.options) if c.convention.everyday else predicate.options
+    # "Are the people walking left or right?" may be answered with both.
+    several = subject.determiner == "the" and not subject.is_single and c.convention.everyday
+    subject = replace(subject, determiner="any") if several else subject
+    return made._replace(options=tuple((each.text, claim(c, subject, each)) for each in options), several=several)
+
+
+def _halves(options: tuple[Predicate, ...]) -> tuple[Predicate, ...]:
+    """With only "ahead or behind" to choose from, what is to the front left is ahead."""
+    ways = [each.condition for each in options if type(each.condition) is p.InDirection]
+    names = {way.direction for way in ways}
+    if len(options) != 2 or names not in ({"front", "back"}, {"left", "right"}) or ways[0].of != ways[1].of:
+        return options
+    if "left" in names:
+        return tuple(
+            replace(each, condition=p.Event(f"{way.direction} flank", way.of))
+            for each, way in zip(options, ways, strict=True)
+        )
+    halves = [[replace(way, direction=way.direction + side) for side in ("", " left", " right")] for way in ways]
+    return tuple(replace(each, condition=p.Or(tuple(half))) for each, half in zip(options, halves, strict=True))
+
+
+def _one_is_enough(c: Context, said: Predicate) -> bool:
+    """The cones "are blocking my lane" or "are in my way" if one of them is."""
+    is_in_the_way = any(
+        token.text.startswith(("block", "obstruct", "hid")) or "way" in token.text.split()[1:] for token in c.tokens
+    )
+    names = {getattr(node, "name", None) for node in p.walk(said.condition)} if said.condition else set()
+    blocks = not names.isdisjoint(("directly ahead", "blocks view", "hides")) or said.text.startswith("block")
+    return is_in_the_way and blocks and type(said.condition) is not p.Not
 
 
 def _is_of_pace(subject: Phrase, said: Predicate) -> bool:
@@ -278,7 +319,8 @@ def _about_one(c: Context, subject: Phrase, predicate: Predicate, existential: b
     if condition == p.Event("stops") and not (c.scope.asks_about_time or c.searching):
         # Something that stands from the start has not come to a stop, yet "no" would mislead.
         condition = p.Not(p.Event("in motion")) if c.either(False, True) else condition
-    condition = subject.fit(condition)
+    own_lane = p.Event("same lane", subject.one())
+    condition = subject.fit(p.rewritten(condition, lambda node: KEEPS_TO_A_LANE if node == own_lane else node))
     if subject.fixed is not p.EGO and any(reference_of(part) == subject.one() for part in p.walk(condition)):
         raise unreadable("That relates an object to itself. Name another object.")
     if subject.fixed is p.EGO and _is_about_ego(condition):
@@ -375,12 +417,42 @@ def choice(*options: tuple[str, Claim]) -> Claim:
 def yes_or_which(c: Context, said: Claim) -> Question:
     if said.how_many is not None:
         return said.how_many
-    is_habit = "do" in c.kinds and not c.kinds.isdisjoint(("appear", "MOVE", "get", "go"))
+    exceeds = "QUANTITY" in c.kinds and any(token.text.startswith("exceed") for token in c.tokens)
+    is_habit = "do" in c.kinds and (exceeds or not c.kinds.isdisjoint(("appear", "MOVE", "get", "go")))
     if c.scope.is_unstated and (is_habit or c.scope.tense == "past") and c.scope.tense != "perfect":
         # "Did the truck move?", with no word of when: now, or at any time?
-        is_any_time = c.convention.everyday and any(token.text == "did" for token in c.tokens)
+        is_any_time = c.convention.everyday and (
+            (exceeds and "any" in c.kinds) or any(token.text == "did" for token in c.tokens)
+        )
         c.scope.how_often = "ever" if is_any_time else c.either(None, "ever")
     if not said.options:
         return said.under
     choice(*said.options)
-    return lambda scope: p.Choose(tuple(p.Option(answer, option.under(scope)) for answer, option in said.options))
+
+    def under(scope: Scope) -> p.Choose:
+        options = [p.Option(answer, option.under(scope)) for answer, option in said.options]
+        return p.Choose(tuple(_for_want_of_more(one, options) for one in options), said.several)
+
+    return under
+
+
+# Whoever turns also goes straight at some time, and whoever stops also slows down.
+_OUTDONE_BY = {"goes straight": "turns", "slows down": "stops", "in motion": "stops"}
+
+
+def _for_want_of_more(option: p.Option, options: list[p.Option]) -> p.Option:
+    def deeds(each: p.Option) -> list[str]:
+        nodes = list(p.walk(each.when)) if type(each.when) is p.Ever else []
+        if p.Not(p.Event("in motion")) in nodes:
+            return ["stops"]
+        return [node.name for node in nodes if type(node) is p.Event] + ["in motion"] * (MOVING in nodes)
+
+    more = tuple(_OUTDONE_BY[name] for name in deeds(option) if name in _OUTDONE_BY)
+    rivals = [
+        each.when for each in options if each is not option and any(name.startswith(more) for name in deeds(each))
+    ]
+    return replace(option, when=p.all_of(option.when, *map(p.Not, rivals)))
+
+
+def of_the_ego(condition: p.Condition) -> Claim:
+    return of_frames(p.Every(p.EGO, condition))._replace(about_one=True)

@@ -3,7 +3,6 @@
 from msgspec.structs import replace
 
 from stsg.query import program as p
-from stsg.query.grammar.idioms import in_corridor, is_lengthwise
 from stsg.query.grammar.meanings import EGO_PHRASE, Context, Phrase, Predicate
 from stsg.query.grammar.parser import Token, alias, clause, rule
 from stsg.query.grammar.phrases.combining import at_once, both, bounded, either, negation
@@ -12,7 +11,7 @@ from stsg.query.grammar.phrases.limits import Range, measured_within, than_objec
 from stsg.query.grammar.phrases.nouns import ANYTHING, modified, ranking
 from stsg.query.grammar.phrases.predicates import verb_and_place
 from stsg.query.grammar.phrases.sequences import in_order, lasting
-from stsg.query.grammar.phrases.verbs import appears, check_object, done_by, event, relation
+from stsg.query.grammar.phrases.verbs import appears, as_object_of, check_object, done_by, event, relation
 from stsg.query.grammar.questions.claims import (
     PRESENT,
     Claim,
@@ -100,6 +99,7 @@ rule(
 )(claim)
 rule("clause", "[auxiliary] <np> all|both? <of_class>", cost=0.3)(claim)
 rule("clause", "have <np> be", cost=0.3)(lambda c, subject: _is_in_the_scene(c, subject))
+rule("clause", "be <np>", cost=3)(lambda c, subject: _is_in_the_scene(c, subject))
 
 
 def _is_in_the_scene(c: Context, subject: Phrase) -> Claim:
@@ -296,30 +296,17 @@ def _in_some_frame(c: Context, said: Claim) -> Claim:
     return of_frames(said.in_frame, happening=True)
 
 
-rule("clause", "[exists] a|any? frame? with <np>", cost=0.1)(
+rule("clause", "[exists] a|any? frame|moment|time? with <np>", cost=0.1)(
     lambda c, subject: _in_some_frame(c, claim(c, subject, existential=True))
 )
 alias("another_one", "another ones?", "ones")
-alias("space", "the? side|way", "it")
-alias("space", "the? AREA", cost=0.2)
-
-
-@rule("clause", "be [space] <place> clear", "be [space] clear <place>", "[space] <place> be? clear")
-def _is_clear(c: Context, place: Predicate, of: Phrase = ANYTHING) -> Claim:
-    if type(place.condition) is p.InDirection and is_lengthwise(place.condition) and c.convention.everyday:
-        place = Predicate(in_corridor(place.condition))
-    return claim(c, replace(modified(c, of, [place]), determiner="no"), existential=True)
-
-
-rule("clause", "be [space] <place> clear of <nominal>", "be <direction> clear of <nominal>")(_is_clear)
-rule("clause", "be <direction> clear")(_is_clear)
-
 # Verbs with the subject in another place
 
 
 @rule("clause", "[auxiliary]? ego be|have? RELATION <np>", cost=-0.05)
 def _ego_does_to(c: Context, verb: Token, other: Phrase) -> Claim:
     """The others are what the question is about, and they may be counted over the whole scene."""
+    other = as_object_of(verb, other) or other
     check_object(verb, other)
     if c.searching or other.is_single or other.each_noun:
         return claim(c, EGO_PHRASE, relation(c, verb, other))
@@ -424,3 +411,10 @@ def soon_after(c: Context, first: Claim, limits: Range | None, word: Token, seco
 @rule("clause", "<bracketed_claim> <how_long_for>")
 def _lasts(c: Context, said: Claim, limits: Range) -> Claim:
     return of_frames(lasting(c, Predicate(said.in_frame), limits).needed(), happening=True)
+
+
+@rule("clause", "can <np> see <np>")
+def _can_see(c: Context, seer: Phrase, seen: Phrase) -> Claim:
+    if seer.fixed is p.EGO:
+        return claim(c, seen, Predicate(p.Not(p.Event("fully hidden"))), existential=not seen.is_single)
+    return claim(c, seen, Predicate(p.Event("in line of sight", seer.one())), existential=not seen.is_single)

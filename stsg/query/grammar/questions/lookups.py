@@ -9,8 +9,10 @@ from stsg.query.grammar.meanings import Context, Phrase, Predicate, Question
 from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.combining import either
 from stsg.query.grammar.phrases.determiners import as_lead
+from stsg.query.grammar.phrases.directions import SIDES
 from stsg.query.grammar.phrases.nouns import ANYTHING, modified, noun_of, ranking
-from stsg.query.grammar.phrases.verbs import event
+from stsg.query.grammar.phrases.sides import sided
+from stsg.query.grammar.phrases.verbs import event, relation
 from stsg.query.grammar.questions.claims import as_of_now, claim, members, yes_or_which
 from stsg.query.grammar.scope import Scope, unreadable
 from stsg.query.grammar.vocabulary.nouns import ROAD_USERS, Noun
@@ -18,7 +20,7 @@ from stsg.query.grammar.vocabulary.nouns import ROAD_USERS, Noun
 alias("what_is", "what|which be|'s", "list", "what do be")
 
 
-def _look_up(trait: Any, subject: Phrase, to: Phrase | None = None) -> Question:
+def _look_up(trait: Any, subject: Phrase, to: Phrase | None = None, *, ties: bool = False) -> Question:
     if subject.fixed is p.EGO and to is None and trait == "direction":
         return lambda scope: p.Tell("city") if scope.is_unstated else p.Tell("summary", scope.plain_frames())
 
@@ -35,6 +37,7 @@ def _look_up(trait: Any, subject: Phrase, to: Phrase | None = None) -> Question:
         )
         over_time = span is not None
         objects = subject.select(over_time=over_time) if subject.plural else subject.one(over_time=over_time)
+        objects = objects.of if ties and type(objects) is p.The else objects
         return p.Lookup(trait, objects, span=span)
 
     return under
@@ -50,11 +53,15 @@ def _identity(subject: Phrase) -> Any:
     return "name" if len(subject.classes) == 1 else "class"
 
 
+def _asks_for_any(c: Context) -> bool:
+    return [token.kind for token in c.tokens[:2]] == ["list", "any"]
+
+
 @rule("question", "[what_is] <np>", "<np> be what", "what <np> be")
 def _what_is(c: Context, subject: Phrase) -> Question:
     if subject.fixed is p.EGO or subject.determiner in ("no", "number", "most"):
         raise unreadable("Say what you want to know about it: where, how far or how fast it is.")
-    subject = replace(subject, plural=True) if subject.determiner == "all" else subject
+    subject = replace(subject, plural=True) if subject.determiner == "all" or _asks_for_any(c) else subject
     return _look_up(_identity(subject) if subject.ranking or subject.plural else "class", subject)
 
 
@@ -66,8 +73,9 @@ def _ranked_fragment(c: Context, word: Token, subject: Phrase, to: Phrase | None
 
 
 @rule("question", "which|what <nominal> <verb_phrase>", "which of the <nominal> <verb_phrase>")
-def _which(c: Context, subject: Phrase, predicate: Predicate | None, trait: Any = None) -> Question:
-    trait, subject = trait or _identity(subject), as_of_now(c, subject, predicate)
+def which(c: Context, subject: Phrase, predicate: Predicate | None, trait: Any = None) -> Question:
+    is_a_record = predicate is not None and predicate.ranking is not None and predicate.ranking.is_over_time
+    trait, subject = trait or ("name" if is_a_record else _identity(subject)), as_of_now(c, subject, predicate)
 
     if (
         predicate is not None
@@ -87,22 +95,24 @@ def _which(c: Context, subject: Phrase, predicate: Predicate | None, trait: Any 
 
     if predicate is None or predicate.ranking is None:
         return among
-    ranked = _look_up(trait, replace(modified(c, subject, [predicate]), plural=False))
+    # Many may tie for the longest wait, and each is then named.
+    ranked = _look_up(trait, replace(modified(c, subject, [predicate]), plural=False), ties=is_a_record)
     # "Which car gets closest?" looks over the whole scene.
     return lambda scope: ranked(replace(scope, span=scope.frames(whole_by_default=True)) if "get" in c.kinds else scope)
 
 
-rule("question", "among|of all? the? <nominal> which|what <verb_phrase>")(_which)
+rule("question", "which of they <verb_phrase>")(lambda c, said: which(c, c.it(), said))
+rule("question", "among|of all? the? <nominal> which|what <verb_phrase>")(which)
 rule("question", "which|what <nominal> be <np> SUPERLATIVE to|from")(
-    lambda c, subject, origin, word: _which(c, subject, Predicate(ranking=ranking(c, word, origin)))
+    lambda c, subject, origin, word: which(c, subject, Predicate(ranking=ranking(c, word, origin)))
 )
 rule("question", "which|what <verb_phrase>", "what be it? that|the be? <place>", cost=0.1)(
-    lambda c, predicate: _which(c, _anything(c), predicate)
+    lambda c, predicate: which(c, _anything(c), predicate)
 )
 rule("question", "which|what kinds of <nominal> <verb_phrase>?", "which|what <nominal> kinds <verb_phrase>?")(
-    lambda c, subject, predicate: _which(c, subject, predicate, "class")
+    lambda c, subject, predicate: which(c, subject, predicate, "class")
 )
-rule("question", "which|what kinds <verb_phrase>")(lambda c, predicate: _which(c, ANYTHING, predicate, "class"))
+rule("question", "which|what kinds <verb_phrase>")(lambda c, predicate: which(c, ANYTHING, predicate, "class"))
 
 
 def _doing_which(c: Context, subject: Phrase, predicate: Predicate) -> Question:
@@ -119,7 +129,7 @@ def _class_word(trait: Token, of: Phrase) -> str:
 
 @rule("question", "which|what TRAIT of <nominal> <verb_phrase>", "which|what TRAIT of <nominal> be that|the|it <place>")
 def _which_kind(c: Context, trait: Token, subject: Phrase, predicate: Predicate) -> Question:
-    return _which(c, subject, predicate, _class_word(trait, subject))
+    return which(c, subject, predicate, _class_word(trait, subject))
 
 
 rule("question", "which|what <noun> TRAIT <verb_phrase>")(
@@ -147,7 +157,7 @@ def _what_kind_is(c: Context, trait: Token, kind: Phrase, subject: Phrase) -> Qu
     "[what_is]? the? [object_word] TRAIT of <np> <origin>?",
 )
 def _trait_of(c: Context, trait: Token, subject: Phrase, to: Phrase | None = None) -> Question:
-    if to is not None and trait.value not in ("direction", "heading"):
+    if to is not None and trait.value not in ("direction", "heading", "facing", "coordinates"):
         raise unreadable(f"“{trait.text}” is not relative to another object.")
     return _look_up(trait.value, subject, to)
 
@@ -204,23 +214,33 @@ def _to_which_side(c: Context, *parts: Any) -> Question:
     return _doing_which(c, subject, either(c, *[event(c, side) for side in sides]))
 
 
+@rule("question", "in? which|what way|TRAIT be|do <np> RELATION <origin>?", cost=-0.6)
+def _which_way_it_faces(c: Context, *parts: Any) -> Question:
+    subject, verb, to = parts[-3:]
+    if verb.value.name != "faces":
+        raise unreadable(f"Ask where it is, or which way it goes: “{verb.text}” has no direction here.")
+    return _look_up("facing", subject, to)
+
+
+@rule("question", "on? which|what side be|do <np> RELATION <np>? on?", cost=-0.3)
+def _on_which_side(c: Context, subject: Phrase, verb: Token, to: Phrase | None) -> Question:
+    """ "Which side did the motorbike pass me on?" """
+    on, sides = Token("on", None, "on"), (Token("DIR", side, side) for side in SIDES)
+    options = [replace(sided(c, relation(c, verb, to), verb, on, side), text=side.text) for side in sides]
+    return _doing_which(c, subject, either(c, *options))
+
+
+rule("question", "what [status_word]? be <np> STATUS|MOVE? on")(lambda c, subject, _: _look_up("ground", subject))
+rule("question", "which|what PASSAGE do <np> MAKE")(lambda c, _, subject, __: _which_way(c, subject))
 alias("at_area", "at the AREA")
 rule("question", "that <verb_phrase>", cost=0.6)(
-    lambda c, said: _which(c, Phrase((Noun(ROAD_USERS),), text="who"), said, "name")
+    lambda c, said: which(c, Phrase((Noun(ROAD_USERS),), text="who"), said, "name")
 )
 rule("question", "[what_is] the side of <np> <origin>?", cost=-0.5)(
     lambda c, subject, to: _look_up("side", subject, to)
 )
 rule("question", "how_big be <np>")(lambda c, subject: _look_up("size", subject))
-rule("question", "from where do|get? <np> get?", "where do|be <np> get from", cost=0.2)(
-    lambda c, subject: _came_from(subject)
-)
 rule("question", "which|what <noun>? ones? be <np>", cost=0.5)(lambda c, _, subject: _look_up("name", subject))
-
-
-def _came_from(subject: Phrase) -> Question:
-    first = p.Moment(p.Timing("first frame", p.Exists(subject.one())))
-    return lambda scope: p.At(first, p.Lookup("direction", subject.one()), keep_references=True)
 
 
 rule("question", "classify <np>")(lambda c, subject: _look_up("class", subject))
@@ -254,3 +274,19 @@ def _commonest(
         return p.Lookup(trait.value if trait else "class", objects, span=span, most_common=True)
 
     return under
+
+
+alias("whence", "where", "which|what way")
+alias("whence", "which|what =TRAIT|side")
+alias("comes", "get|RELATION")
+
+
+@rule("question", "from <whence> do|be? <np> <comes>", "<whence> do|be <np> <comes> from", cost=-0.7)
+def _came_from(c: Context, whence: Any, subject: Phrase, verb: Token) -> Question:
+    if not verb.text.startswith(("com", "came", "approach")):
+        raise unreadable("Ask where it comes from.")
+    trait: Any = "side" if whence is not True and whence.kind == "side" else "direction"
+    if verb.text.endswith("ing"):
+        return _look_up(trait, subject)
+    first = p.Moment(p.Timing("first frame", p.Exists(subject.one())))
+    return lambda scope: p.At(first, p.Lookup(trait, subject.one()), keep_references=True)

@@ -11,12 +11,10 @@ from stsg.query.grammar.phrases.nouns import extreme_of, modified
 from stsg.query.grammar.phrases.verbs import event
 from stsg.query.grammar.questions.claims import THIS_FRAME, Claim, choice, claim, of_frames
 from stsg.query.grammar.questions.quantities import How, measured
-from stsg.query.grammar.questions.times import FrameWhere, frame_of_most
+from stsg.query.grammar.questions.times import FrameWhere, doers_of, frame_of_most
 from stsg.query.grammar.scope import Scope, unreadable
-from stsg.query.grammar.vocabulary.nouns import ROAD_USERS, Noun
 from stsg.query.halt import Halt
 from stsg.query.words.registry import find
-from stsg.scene.taxonomy import EGO
 
 
 def at_frame(question: Question, base: p.Timing | p.PeakFrame, scope: Scope) -> p.At:
@@ -32,11 +30,16 @@ def _is_instant(node: p.Node) -> bool:
     )
 
 
+def _goes_on(c: Context) -> bool:
+    return any(token.kind in ("MOVE", "go", "RELATION") and token.text.endswith("ing") for token in c.tokens)
+
+
 @rule("sentence", "<question> when|as <frame_where>", cost=0.3)
 def _when(c: Context, question: Question, frame: FrameWhere) -> Question:
     """ "When I am stopped" is a stretch of time; "when I stop" and "when the bus first appears" are moments."""
     base = frame(Scope())
     is_moment = not c.kinds.isdisjoint(("first", "last", "appear")) or any(map(_is_instant, p.walk(base)))
+    is_moment |= any(type(node) is p.OnMap and node.how == "through" for node in p.walk(base)) and not _goes_on(c)
 
     def under(scope: Scope) -> p.Program:
         if type(base) is p.Timing and not is_moment:
@@ -123,15 +126,19 @@ def _how_when_it_does(
         raise unreadable("Ask for the measure “when” that happens.")
     match said.condition:
         case p.Event(name) if name in ("starts", "stops", "speeds up", "slows down", "brakes hard") and to is None:
-            raise unreadable("Ask for the acceleration or the deceleration.")
+            if how != ("speed", "max") or name not in ("speeds up", "slows down") or c.tokens[0].text != "how quickly":
+                raise unreadable("Ask for the acceleration or the deceleration.")
+            return measured(c, find("predicate", name).degree, subject, None, "max")
         case p.Event(name, other) if how[0] == "distance" and to is None and find("predicate", name).between_two:
             to = Phrase(fixed=other) if isinstance(other, p.SINGLE_OBJECT) else None
     first = p.Timing("first frame", claim(c, subject, said).in_frame)
     return lambda scope: at_frame(measured(c, how[0], subject, to), first, scope)
 
 
-@rule("question", "how_far away? from|before <which_area> do <np> <verb_led>")
-def _how_far_from_area(c: Context, distance: p.DistanceTo, subject: Phrase, said: Predicate) -> Question:
+@rule("question", "<how> from|before <which_area> do <np> <verb_led>")
+def _how_far_from_area(c: Context, how: How, distance: p.DistanceTo, subject: Phrase, said: Predicate) -> Question:
+    if how[0] != "distance":
+        raise unreadable(f"Ask for the {how[0]} “when” that happens.")
     first = p.Timing("first frame", claim(c, subject, said).in_frame)
     return lambda scope: at_frame(lambda _: p.Of(subject.one(), distance), first, scope)
 
@@ -142,9 +149,11 @@ def _when_first_seen(c: Context, how: How, subject: Phrase) -> Question:
     return lambda scope: at_frame(measured(c, how[0], subject), first, scope)
 
 
-@rule("frame_where", "<zone>", "the|my EVENT|DEED", cost=0.4)
+@rule("frame_where", "<zone>", "the|my EVENT|DEED", "DEED", cost=0.4)
 def _when_i_get_to(c: Context, word: Token) -> FrameWhere:
     """ "Before the bend", "after the turn"."""
+    if word.kind == "DEED" and find("predicate", word.value.name).between_two and not word.text.startswith("my"):
+        return lambda scope: p.Timing("first frame", p.Exists(doers_of(c, word)), scope.period())
     if word.value.name not in ("takes bend", "turns", "turns left", "turns right", "changes lane", "stops"):
         raise unreadable(f"Say what happens, as in “before I enter {word.text}”.")
     done = p.Every(p.EGO, p.Event(word.value.name))
@@ -153,23 +162,26 @@ def _when_i_get_to(c: Context, word: Token) -> FrameWhere:
 
 @rule("clause", "<clause_head> before or after <claim>", cost=-0.1)
 def _before_or_after(c: Context, first: Claim, second: Claim) -> Claim:
+    _check_happens(c, second.in_frame)
     frames = [p.Timing("first frame", said.in_frame) for said in (first, second)]
     return choice(*[(word, of_frames(p.Compare(frames[0], sign, frames[1]))) for word, sign in _ORDERS])
+
+
+rule("clause", "[auxiliary] <np> <predicate> before or after <np> do?", cost=-0.2)(
+    lambda c, first, said, second: _before_or_after(c, claim(c, first, said), claim(c, second, said))
+)
+
+
+def _check_happens(c: Context, *conditions: p.Condition | None) -> None:
+    for each in conditions:
+        is_just_there = type(each) is p.Exists and not (type(each.of) is p.Select and each.of.where)
+        if is_just_there and c.kinds.isdisjoint(("appear", "visible", "see", "seeing")):
+            raise unreadable("Say what each of them does, as in “the bus passes”.")
 
 
 _ORDERS: tuple[tuple[str, p.Comparison], ...] = (("before", "<"), ("after", ">"))
 alias("takes", "MAKE", "last")
 rule("clause_head", "[auxiliary] <np> <predicate>")(claim)
-
-
-@rule("question", "which|what <nominal> do? <verb_led> first", "that do? <verb_led> first", cost=-0.2)
-def _who_first(c: Context, *parts: Any) -> Question:
-    """ "Which car stops first?" """
-    subject, said = parts if len(parts) == 2 else (Phrase((Noun((*ROAD_USERS, EGO)),)), parts[0])
-    doers = subject.select(said.needed())
-    return lambda scope: at_frame(
-        lambda _: p.Lookup("name", doers), p.Timing("first frame", p.Exists(doers), scope.period()), Scope()
-    )
 
 
 @rule("question", "which|what <nominal> do get|hit|collide with|to? ego first", cost=-0.3)
@@ -178,14 +190,23 @@ def _who_arrives_first(c: Context, subject: Phrase) -> Question:
     return lambda scope: p.Lookup("name", p.The(p.Rank(subject.select(), p.Measure(name), "min")))
 
 
-@rule("question", "how_long after <claim> do <claim>", "how_long do it [takes]? between <claim> and <claim>")
-def _time_between(c: Context, first: Claim, second: Claim) -> Quantity:
-    start = p.Moment(p.Timing("first frame", first.in_frame))
+@rule(
+    "question", "how_long after <frame_where> do <claim>", "how_long do it [takes]? between <frame_where> and <claim>"
+)
+@rule("question", "how_long be|RELATION? there? between <frame_where> and <claim>", cost=0.3)
+def _time_between(c: Context, *parts: Any) -> Quantity:
+    start, second = p.Moment(parts[-2](Scope())), parts[-1]
+    _check_happens(c, getattr(start.base, "condition", None), second.in_frame)
     return lambda scope: p.SecondsBetween(start, p.Moment(p.Timing("first frame", second.in_frame, p.Span(start))))
 
 
 @rule("question", "how_long do it [takes] for? <np> to <verb_led>", "how_long do <np> [takes] to <verb_led>")
 def _how_long_it_takes(c: Context, subject: Phrase, said: Predicate) -> Quantity:
+    if type(said.condition) is p.OnMap and said.condition.how == "leaving":
+        # To clear a junction takes as long as one is in it.
+        said = Predicate(p.OnMap(said.condition.area))
+    elif type(said.condition) is p.Then and said.condition.second == p.Not(said.condition.first):
+        said = Predicate(said.condition.first)
     if any(map(_is_instant, p.walk(said.needed()))):
         raise unreadable("Say from when, as in “how long after I brake do I stop?”")
     return lambda scope: p.Timing("duration", claim(c, subject, said).in_frame, scope.period())
@@ -235,6 +256,8 @@ rule("clause", "<clause_head> for|in|during? the? =MOST|majority", cost=0.3)(_mo
 def _change(c: Context, unit: Token | None, subject: Phrase, word: Token, change: Token | None = None) -> Quantity:
     """ "How much do I slow down between frames 10 and 20?" """
     c.scope.unit = unit.value if unit else c.scope.unit
+    if word.value == "relative heading" and c.scope.frames() in (None, p.WHOLE_SCENE):
+        return measured(c, "heading change", subject, None, "max", ever=True)
     signs = {"slows down": -1, "speeds up": 1}
     if change is None and word.value.name not in signs:
         raise unreadable(f"“How much” does not fit “{word.text}”.")

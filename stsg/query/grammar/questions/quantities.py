@@ -1,16 +1,28 @@
 """Questions that ask for a measure: how far, how fast, how big, and how far something travels."""
 
+from collections.abc import Callable
+from typing import Any
+
 from msgspec.structs import replace
 
 from stsg.query import program as p
 from stsg.query.grammar.idioms import in_corridor
-from stsg.query.grammar.meanings import EGO_PHRASE, Context, Phrase, Predicate, Quantity, Ranking, is_between_two
+from stsg.query.grammar.meanings import (
+    EGO_PHRASE,
+    Context,
+    Phrase,
+    Predicate,
+    Quantity,
+    Question,
+    Ranking,
+    is_between_two,
+)
 from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.determiners import as_lead
 from stsg.query.grammar.phrases.nouns import ANYTHING, extreme_of, modified
 from stsg.query.grammar.phrases.verbs import relation
 from stsg.query.grammar.scope import Scope, unreadable
-from stsg.query.grammar.vocabulary.nouns import MOVING, Noun
+from stsg.query.grammar.vocabulary.nouns import MOVING, WALKING, Noun
 from stsg.query.units import UNITS
 from stsg.query.words.registry import find
 from stsg.scene.taxonomy import VEHICLES
@@ -97,12 +109,33 @@ def measured(
     return under
 
 
+def each_measured(
+    c: Context, name: str, subject: Phrase, to: Phrase | None, extreme: p.Reduction | None = None
+) -> Callable[[Scope], p.Listing]:
+    if subject.determiner in ("no", "number", "most") or (to and not is_between_two(name)):
+        raise unreadable(f"Say which objects' {name} you mean.")
+    measure = p.Measure(name, to.reference() if to else p.EGO)
+    first: Any = find("measure", name).nearest if is_between_two(name) else "max"
+
+    def under(scope: Scope) -> p.Listing:
+        if extreme is None:
+            scope.only_one_frame()
+            return p.Listing(subject.select(), measure, first)
+        return p.Listing(subject.select(), p.OverTime(extreme, measure, scope.period()), first, scope.period())
+
+    return under
+
+
 def _subject_and_measure(c: Context, name: str, subject: Phrase, to: Phrase | None) -> tuple[Phrase, p.Measure]:
     if to is None:
         if name in _TO_THE_LEAD and subject.fixed is p.EGO:
-            return LEAD_PHRASE, p.Measure(name)
+            # Over time, it is to whichever is ahead.
+            is_now = c.scope.frames() is None and not c.scope.asks_about_time
+            return LEAD_PHRASE if is_now else replace(LEAD_PHRASE, determiner="any", ranking=None), p.Measure(name)
         if name in _TO_ANYTHING and subject.fixed is p.EGO:
             return replace(ANYTHING, determiner="any"), p.Measure(name)
+        if name == "relative heading" and subject.fixed is p.EGO:
+            return subject, p.Measure("map heading")
         if is_between_two(name) and subject.fixed is p.EGO:
             raise unreadable(f"Say which object the {name} is to.")
         return subject, p.Measure(name)
@@ -143,7 +176,11 @@ alias("reaches", "get|go|be|have|hit", "[travels]")
     "the? <extreme>? MEASURE get|appear? between <np> and <np>",
 )
 def _named(c: Context, word: Token | None, name: Token, subject: Phrase, to: Phrase | None = None) -> Quantity:
-    ever = word is not None and (word.text in ("top", "peak") or not c.kinds.isdisjoint(("get", "appear")))
+    # There is only one car ahead at a time, so its smallest gap is one over time.
+    is_of_a_lead = any(each and each.ranking and each.ranking.origin_is_stated and each.where for each in (subject, to))
+    ever = word is not None and (
+        word.text in ("top", "peak") or not c.kinds.isdisjoint(("get", "appear")) or is_of_a_lead
+    )
     return measured(c, name.value, subject, to, extreme_of(word) if word else None, ever=ever)
 
 
@@ -194,6 +231,23 @@ def _closest_approach(c: Context, subject: Phrase, to: Phrase | None) -> Quantit
     return measured(c, "distance", subject, to, "min", ever=True)
 
 
+@rule("quantity", "the? <extreme> MOVE MEASURE of|for|among <np>")
+def _of_those_that_move(c: Context, word: Token, verb: Token, name: Token, subject: Phrase) -> Quantity:
+    """ "The average walking speed" leaves out those who stand."""
+    if subject.is_single:
+        moving = p.Every(subject.one(), subject.fit(verb.value))
+        return lambda scope: _named(c, word, name, subject)(scope.during(only_while=moving))
+    return _named(c, word, name, modified(c, subject, [Predicate(verb.value)]))
+
+
+@rule("quantity", "the? <extreme> MOVE MEASURE <place>?", cost=0.2)
+def _of_those_there(c: Context, word: Token, verb: Token, name: Token, place: Predicate | None) -> Quantity:
+    if verb.value != WALKING and place is None:
+        return _of_those_that_move(c, word, verb, name, EGO_PHRASE)
+    movers = Phrase((Noun(("pedestrian",) if verb.value == WALKING else VEHICLES),), plural=True)
+    return _of_those_that_move(c, word, verb, name, modified(c, movers, [place] if place else None))
+
+
 rule("quantity", "MEASURE EXTREME", cost=0.5)(lambda c, name, word: _unowned(c, word, name))
 
 # "How fast is the bus going?"
@@ -201,7 +255,7 @@ rule("quantity", "MEASURE EXTREME", cost=0.5)(lambda c, name, word: _unowned(c, 
 rule("how", "HOW")(lambda c, word: word.value)
 rule("how", "how_far away?")(lambda c: ("distance", "max"))
 rule("how", "at? what MEASURE", "many MEASURE")(lambda c, word: (word.value, "max"))
-alias("travels", "go|cover", "MOVE")
+alias("travels", "go|cover|riding", "MOVE")
 alias("goes", "be? [travels] at?", "be? doing|away|at", "be", "away be", "have")
 
 
@@ -215,9 +269,13 @@ rule("how", "many UNIT SIZE")(lambda c, unit, size: (size.value, _how_many_units
 
 
 @rule("question", "<how> <origin>? [auxiliary]? <np> [goes]? <origin>? be?", cost=0.01)
-def _how(c: Context, how: How, before: Phrase | None, subject: Phrase, after: Phrase | None) -> Quantity:
+def _how(c: Context, how: How, before: Phrase | None, subject: Phrase, after: Phrase | None) -> Question:
     if before and after:
         raise unreadable("The distance is measured from two different objects.")
+    is_each = subject.determiner == "all" or (subject.ranking and subject.ranking.how_many > 1)
+    is_several = subject.plural and "traffic" not in subject.text and (how[0] != "distance" or c.refers_back)
+    if (is_each or is_several) and c.scope.frames() is None:
+        return each_measured(c, how[0], subject, before or after)
     over_time = c.scope.frames() is not None and how != ("distance", "max") and not subject.ranking
     # "How fast do I go during the clip?" may ask for the top speed or for the mean.
     extreme = (how[1] if c.scope.how_often or how[0] == "distance" else c.either(how[1], "mean")) if over_time else None
@@ -320,6 +378,14 @@ def _room(c: Context, way: Predicate) -> Quantity:
     return measured(c, "distance", replace(ANYTHING, determiner="any", where=near), None, "min")
 
 
+@rule("question", "many MEASURE do ego have <direction>", "many MEASURE be there <direction>")
+@rule("quantity", "the MEASURE <direction>", cost=0.6)
+def _gap_that_way(c: Context, name: Token, way: Predicate) -> Quantity:
+    if name.text not in ("gap", "clearance"):
+        raise unreadable(f"Say which object's {name.text}.")
+    return _room(c, way)
+
+
 @rule("quantity", "the? MEASURE between <np>", cost=0.3)
 def _between_the_two(c: Context, name: Token, both: Phrase) -> Quantity:
     """ "The gap between the two nearest cars"."""
@@ -341,9 +407,34 @@ def _between_any_two(c: Context, word: Token, name: Token, two: Token | None, ki
 
 
 rule("question", "<how> apart be <np>")(lambda c, how, both: _between_the_two(c, Token("MEASURE", how[0], ""), both))
+
+
+@rule("question", "<passing_gap> when|while|as ego? be? RELATION <np>", cost=-0.5)
+def _in_passing(c: Context, name: str, verb: Token, other: Phrase) -> Question:
+    """ "How much room did I leave when passing the cyclist?" """
+    if not is_between_two(name):
+        done = p.Timing("first frame", p.Every(p.EGO, relation(c, verb, other).needed()))
+        return lambda scope: p.At(p.Moment(done), p.Of(p.EGO, p.Measure(name)))
+    if verb.value.name not in ("passes", "overtakes"):
+        raise unreadable(f"Say which object the {name} is to.")
+    passed = p.Related(p.EGO, p.Event(verb.value.name, p.OTHER), converse=True)
+    value = p.Of(p.Select(where=(passed,), among=other.reference()), p.Measure(name), "min")
+    return lambda scope: p.OverTime("min", value, scope.period())
+
+
+rule("passing_gap", "many room|side do ego PASSAGE|list|have", "many room|side be there")(lambda c, *_: "distance")
+
+
+@rule("passing_gap", "[what_is]? the|my? MEASURE", "many MEASURE do ego PASSAGE|list|have")
+def _passing_gap(c: Context, name: Token, *_: Token | None) -> str:
+    return name.value
+
+
 rule("question", "many room|side do ego PASSAGE|list to|for? <np>")(
     lambda c, *parts: measured(c, "distance", parts[-1], None, "min", ever=True)
 )
+rule("question", "many MEASURE do ego have to|from <np>")(lambda c, name, to: measured(c, name.value, to))
+rule("question", "many room|side do ego have to|from <np>", cost=0.1)(lambda c, to: measured(c, "distance", to))
 rule("question", "many room|side be there? between <np> and <np>")(lambda c, a, b: measured(c, "distance", a, b))
 
 
@@ -360,6 +451,13 @@ def _how_fast_closing(c: Context, how: How, subject: Phrase, word: Token, to: Ph
     if how[0] != "speed" or word.value.name not in ("gets closer", "approaches", "heads towards"):
         raise unreadable("Ask for the closing speed, which is negative for something that moves away.")
     return measured(c, "closing speed", subject, to)
+
+
+rule("question", "[what_is] the SUPERLATIVE that? any_two <head> get")(
+    lambda c, word, kind: measured(
+        c, word.value[0], (each := replace(kind, determiner="any")), each, word.value[1], ever=True
+    )
+)
 
 
 @rule("question", "how hard [auxiliary] <np> EVENT")
@@ -398,7 +496,7 @@ def _farthest_travelled(subject: Phrase, word: Token) -> Quantity:
 
 
 @rule("question", "<how> do|have? <np> do? have? [travels]", cost=-0.1)
-def _how_far_travelled(c: Context, how: How, subject: Phrase) -> Quantity:
+def _how_far_travelled(c: Context, how: How, subject: Phrase) -> Question:
     if how[0] != "distance":
         return _how(c, how, None, subject, None)
     return _travelled(subject)

@@ -3,13 +3,17 @@
 from msgspec.structs import replace
 
 from stsg.query import program as p
+from stsg.query.grammar.lexicon import NOUN_KINDS
 from stsg.query.grammar.meanings import EGO_PHRASE, Context, Phrase, Predicate, Question, is_between_two
 from stsg.query.grammar.parser import Token, alias, rule
-from stsg.query.grammar.phrases.nouns import extreme_of, modified
+from stsg.query.grammar.phrases.nouns import extreme_of, modified, noun_of
 from stsg.query.grammar.questions.claims import Claim, claim, yes_or_which
+from stsg.query.grammar.questions.lookups import which
+from stsg.query.grammar.questions.moments import at_frame
 from stsg.query.grammar.questions.quantities import measured
 from stsg.query.grammar.questions.times import FrameWhere
 from stsg.query.grammar.scope import Scope, unreadable
+from stsg.query.grammar.vocabulary.nouns import MOVING
 
 alias("question", "[what_is]? <number>")
 alias("sentence", "and? <question>")
@@ -28,6 +32,10 @@ def _if_nothing_changes(c: Context, question: Question) -> Question:
 
 
 alias("sentence", "list <question>", cost=0.5)
+# "Highlight the vehicles heading towards me" does not ask whether they all are.
+rule("sentence", "list the|all? the? CLASSES <verb_led>", cost=-0.2)(
+    lambda c, word, said: which(c, noun_of(c, word), said)
+)
 alias("sentence", "that <question>", cost=1.5)
 rule("question", "<claim>", cost=0.2)(yes_or_which)
 
@@ -108,12 +116,26 @@ def _while(c: Context, question: Question, word: Token, said: Claim) -> Question
 
 
 @rule("sentence", "[what_is]? my <extreme> MEASURE while? <predicate>", cost=1)
+@rule("sentence", "[what_is]? the? <extreme> MEASURE while <verb_led>", cost=1)
 def _my_extreme_while(c: Context, word: Token, name: Token, said: Predicate) -> Question:
     """ "My top speed in the junction", "my lowest speed while turning"."""
     if is_between_two(name.value) or said.condition is None:
         raise unreadable("Say “while I …”.")
     extreme, meanwhile = measured(c, name.value, EGO_PHRASE, None, extreme_of(word)), claim(c, EGO_PHRASE, said)
     return lambda scope: extreme(scope.during(only_while=meanwhile.in_frame))
+
+
+@rule("sentence", "<question> when|while <verb_led>", "<question> when|while first appear", cost=1.2)
+def _while_doing(c: Context, question: Question, said: Predicate | None = None) -> Question:
+    """ "How fast was the bus when turning?" leaves the subject out the second time."""
+    nouns = [token for token in c.tokens if token.kind in ("ego", "my", "LEAD", *NOUN_KINDS)]
+    subject = EGO_PHRASE if nouns and nouns[0].kind in ("ego", "my") else c.antecedent
+    if subject is None or (said is not None and said.happening):
+        raise unreadable("Say who does that, as in “when I pull away”.")
+    if said is None:
+        return lambda scope: at_frame(question, p.Timing("first frame", p.Exists(subject.one())), scope)
+    meanwhile = claim(c, subject, said).in_frame
+    return lambda scope: question(scope.during(only_while=meanwhile))
 
 
 _IN_A_NOUN = ("the", "a", "any", "CLASS", "CLASSES", "NUM", "SUPERLATIVE", "LEAD")
@@ -125,12 +147,14 @@ def _before_or_after(c: Context, question: Question, word: Token, frame: FrameWh
     if word.kind in ("until", "since") and not (c.scope.how_often or c.kinds & {"how_long", "how_far", "many"}):
         # To be stopped until something happens may be to be so all the while.
         c.scope.how_often = c.either(None, "throughout") if c.tokens[0].kind == "be" or c.says_been else None
-    is_a_bare_noun = c.kinds.isdisjoint(("appear", "visible", "see", "seeing", "first", "last"))
-    is_of_one = type(base) is p.Timing and type(base.condition) is p.Exists and _is_one(base.condition)
-    if (is_a_bare_noun and is_of_one) or all(
-        token.kind in _IN_A_NOUN for token in c.tokens[c.tokens.index(word) + 1 :]
-    ):
+    if _is_a_bare_noun(c, word, base):
         raise unreadable(f"Say what happens, as in “{word.text} I pass it”.")
+    if c.tokens[-1].text in ("move", "moves", "moved"):
+        # "Before I move" is before I move off.
+        base = p.rewritten(base, lambda node: p.Event("starts") if node == MOVING else node)
+    if c.tokens[-1].kind == "clear" and type(base) is p.Timing and type(base.condition) is p.Not:
+        # "Before the crossing was clear" is before it came clear again.
+        base = replace(base, condition=p.Then(base.condition.condition, base.condition))
     bounds: dict[str, dict[str, p.Moment]] = {
         "before": {"last": p.Moment(base, -1)},
         "until": {"last": p.Moment(base)},
@@ -140,8 +164,12 @@ def _before_or_after(c: Context, question: Question, word: Token, frame: FrameWh
     return lambda scope: question(scope.during(**bounds[word.kind]))
 
 
-def _is_one(exists: p.Exists) -> bool:
-    return all(type(child) is p.The for child in p.children(exists))
+def _is_a_bare_noun(c: Context, word: Token, base: p.Timing | p.PeakFrame) -> bool:
+    """ "Before the bus" and "after the car ahead" name no happening, though each would be read as being there."""
+    if all(token.kind in _IN_A_NOUN for token in c.tokens[c.tokens.index(word) + 1 :]):
+        return True
+    is_just_there = type(base) is p.Timing and type(base.condition) is p.Exists and type(base.condition.of) is p.The
+    return is_just_there and c.kinds.isdisjoint(("appear", "visible", "see", "seeing", "first", "last"))
 
 
 @rule("sentence", "whenever <claim> <claim>", cost=0.5)

@@ -124,6 +124,9 @@ rule(
     "[what_is]? the? =first|last frame that? with|have|list <np>",
     "[what_is]? the? =first|last frame? of? appearance of <np>",
 )(lambda c, which, subject: _ordered(c, subject, which))
+rule("question", "[what_is]? the? =first|last frame with <np> <predicate>", cost=0.2)(
+    lambda c, which, subject, said: _ordered(c, subject, which, said)
+)
 rule("question", "what_time <frame_where>")(
     lambda c, frame: lambda scope: p.SecondsBetween(p.START, p.Moment(frame(scope)))
 )
@@ -193,10 +196,13 @@ def _happens_before(c: Context, first: Phrase, predicate: Predicate, word: Token
     cost=-0.5,
 )
 def _which_first(c: Context, predicate: Predicate, first: Phrase, second: Phrase) -> Claim:
-    before = Token("before", None, "")
-    return choice(
-        *[(a.text, _happens_before(c, a, predicate, before, b)) for a, b in ((first, second), (second, first))]
-    )
+    def leads(one: Phrase, other: Phrase) -> Claim:
+        does, rival_does = (p.Ever(claim(c, each, predicate).in_frame) for each in (one, other))
+        earlier = _happens_before(c, one, predicate, Token("before", None, ""), other).in_frame
+        is_first = p.And((does, p.Or((p.Not(rival_does), earlier))))
+        return Claim(is_first, lambda scope: is_first)
+
+    return choice((first.text, leads(first, second)), (second.text, leads(second, first)))
 
 
 # How long and how often
@@ -321,6 +327,11 @@ def _how_many_deeds(c: Context, deed: Token, doer: Phrase, *_: Token) -> Quantit
     return _how_often(c, claim(c, doer, event(c, deed)))
 
 
+rule("clause", "[exists] a|any? collision|collide between|among any|NUM? <nominal>")(
+    lambda c, _, kind: claim(c, replace(kind, determiner="any"), collides(c, replace(kind, determiner="any")))
+)
+rule("clause", "[exists] a|any? collision|collide with <np>")(lambda c, other: claim(c, EGO_PHRASE, collides(c, other)))
+rule("clause", "[exists] a|any? DEED by ego", cost=-0.2)(lambda c, deed: claim(c, EGO_PHRASE, event(c, deed)))
 rule("clause", "[exists] a|any? collision|collide", "any collision|collide")(
     lambda c: claim(c, EGO_PHRASE, collides(c))
 )

@@ -4,7 +4,7 @@ from stsg.query.grammar.lexicon import ADJECTIVES, NOUN_KINDS
 from stsg.query.grammar.merging import NEEDS_MERGING, merged_tokens, unpadded, with_companions, with_exception_first
 from stsg.query.grammar.parser import Token
 from stsg.query.grammar.reciprocals import MAY_BE_RECIPROCAL, with_reciprocals
-from stsg.query.grammar.retagging import endings, joints, nouns, verbs  # noqa: F401  (importing them registers them)
+from stsg.query.grammar.retagging import areas, endings, joints, nouns, times, verbs  # noqa: F401  (they register)
 from stsg.query.grammar.retagging.neighbours import BY_KIND, BY_TEXT, described
 
 _PRONOUNS = ("it", "an_earlier_one", "they", "its", "their")

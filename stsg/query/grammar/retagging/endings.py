@@ -27,7 +27,7 @@ def _the_longest(token: Token, before: list[Token], after: list[Token]) -> str |
     """ "Stopped the longest" is not about length."""
     previous = last_of(before, but=("the", "pad", "for"))
     is_of_time = previous.kind not in ("be", "'s", "and", "or", "", *NOUN_KINDS) or previous.value == "stays"
-    return "stranded" if is_of_time and not after else None
+    return "for_longest" if is_of_time and not after else None
 
 
 @retags(kinds=("BESIDE", "RELATION", "ZONE"))

@@ -4,12 +4,15 @@ from stsg.query.grammar.lexicon import ADJECTIVES, NOTHING, NOUN_KINDS, Verb
 from stsg.query.grammar.parser import Token
 from stsg.query.grammar.retagging.neighbours import (
     JOINTS,
+    SUBJECTS,
     described,
     first_of,
     kinds_of,
     last_of,
     retags,
 )
+from stsg.query.grammar.vocabulary.nouns import RIDDEN, Noun
+from stsg.scene.taxonomy import CYCLES
 
 _IN_A_DIFFERENT = (["in", "distinct"], ["in", "a", "distinct"])
 
@@ -55,15 +58,6 @@ def _a_different_lane(area: Token, before: list[Token], after: list[Token]) -> s
 def _back_again(token: Token, before: list[Token], after: list[Token]) -> str | None:
     """What is "back in my lane" need not be behind."""
     return "stranded" if last_of(before).kind in ("CLASS", "ego") and first_of(after).kind in ("in", "on") else None
-
-
-@retags("mark")
-def _a_time_mark(token: Token, before: list[Token], after: list[Token]) -> str | None:
-    """ "At the 10 second mark" is "at 10 seconds"."""
-    if kinds_of(before[-3:]) != ["the", "NUM", "UNIT"] or before[-1].value != "s":
-        return None
-    del before[-3]
-    return "pad"
 
 
 @retags("those", "these")
@@ -129,3 +123,58 @@ def _it(token: Token, before: list[Token], after: list[Token]) -> str | None:
     if last_of(before, but=("be", "do", "have")).kind not in JOINTS or len(things) < 2:
         return None
     return "the_other" if len(things) == 2 and things[0].text in ("i", "we") else "either_one"
+
+
+@retags(kinds=("CLASS", "QUANTIFIED"))
+def _whoever_rides(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """Someone who is "riding in the bike lane" is not on foot."""
+    verb, following = (first_of(rest) for rest in (after, after[1:]))
+    if token.text not in _ANYONE or verb.text != "riding" or following.kind in SUBJECTS:
+        return None
+    return [Token("CLASS", Noun(CYCLES, (RIDDEN,)), token.text)]
+
+
+_ANYONE = ("anyone", "anybody", "someone", "somebody")
+
+
+@retags(kinds=("ZONE",))
+def _in_the_way(zone: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """What follows me in my lane is no obstacle."""
+    is_an_obstacle = any(each.text.startswith("obstacle") for each in before[-3:])
+    is_placed = not {"DIR", "BEHIND"}.isdisjoint(kinds_of([*before, *after]))
+    if zone.value.name != "same lane" or not is_an_obstacle or is_placed:
+        return None
+    return [Token("ZONE", zone.value._replace(name="directly ahead"), zone.text)]
+
+
+@retags(kinds=("ZONE", "EVENT", "STATE"))
+def _the_egos_own(word: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """In "does the ego move while a pedestrian is in its path?", the path is the ego's."""
+    subject = next((each for each in before if each.kind in ("ego", *NOUN_KINDS)), NOTHING)
+    others = [at for at, each in enumerate(before) if each.kind in NOUN_KINDS]
+    is_own = not others or (len(others) == 1 and not set(JOINTS).isdisjoint(kinds_of(before[: others[0]])))
+    if word.value.target != "it" or "ego" not in subject.text or not is_own:
+        return None
+    if others and word.value.name != "directly ahead":
+        return None
+    return [Token(word.kind, word.value._replace(target="ego"), word.text)]
+
+
+@retags(kinds=("it",))
+def _the_ego_alone(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """ "How fast is the ego when it enters the junction?" """
+    things = [each for each in before if each.kind in ("ego", "LEAD", *NOUN_KINDS)]
+    is_third_person = len(things) == 1 and things[0].kind == "ego" and "ego" in things[0].text
+    return things if is_third_person and last_of(before).kind in JOINTS and first_of(after).kind != "be" else None
+
+
+@retags("each")
+def _one_by_one(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    """ "The speed of each car" is a number for each."""
+    asks_for_a_value = first_of(before).kind not in ("be", "do", "have")
+    return "each" if asks_for_a_value and kinds_of(before[-2:-1]) == ["MEASURE"] else None
+
+
+@retags("sort")
+def _sorts(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    return "sort" if last_of(before, but=("lead", "pad")) is NOTHING and first_of(after).kind != "of" else None

@@ -16,7 +16,7 @@ from stsg.query.grammar.vocabulary.nouns import MOVING
 
 @retags("finish", "finishes", "finished")
 def _finishes(token: Token, before: list[Token], after: list[Token]) -> str | None:
-    return "cease" if last_of(before).kind == "to" and _is_a_gerund(first_of(after)) else None
+    return "cease" if _is_a_gerund(first_of(after)) else None
 
 
 @retags(kinds=("MOVE",))
@@ -60,10 +60,9 @@ def _from_behind(verb: Token, before: list[Token], after: list[Token]) -> list[T
     """To come from behind a bus is to emerge, but to come from behind is to approach."""
     if verb.text.split()[1:] != ["from", "behind"] or not verb.text.startswith(("com", "came")):
         return None
-    if first_of(after).kind in (*SUBJECTS, "NUM", "SEVERAL", *ADJECTIVES):
+    if first_of(after).kind != "ego" and first_of(after).kind in (*SUBJECTS, "NUM", "SEVERAL", *ADJECTIVES):
         return None
-    approaches = Token("RELATION", verb.value._replace(name="approaches"), verb.text)
-    return [approaches, Token("from", None, "from"), Token("BEHIND", "back", "behind")]
+    return [Token("get", None, verb.text.split()[0]), Token("from", None, "from"), Token("BEHIND", "back", "behind")]
 
 
 @retags(kinds=("EVENT",))
@@ -149,3 +148,85 @@ def _closes_a_comparison(token: Token, before: list[Token], after: list[Token]) 
     """The last word of "going the same way as we are"."""
     is_compared = len(before) > 1 and before[-1].kind == "ego" and before[-2].text.endswith(" as")
     return "pad" if is_compared and first_of(after).kind in ("", ",", "and", "or", "now") else None
+
+
+@retags("coming up")
+def _draws_up(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """A junction that is coming up is the next one. A bike that is coming up approaches."""
+    following = first_of(after)
+    if last_of(before, but=("be",)).kind not in NOUN_KINDS or following.kind not in _HOW_IT_COMES:
+        return None
+    approaches = Token("RELATION", Verb("approaches", False), "coming")
+    return [approaches, *[Token("on", None, "on")] * (following.kind == "ZONE")]
+
+
+_HOW_IT_COMES = ("from", "on", "BEHIND", "PACE", "ZONE", "BESIDE")
+
+
+@retags("clip")
+def _grazes(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    has_subject = last_of(before, but=ADVERBS).kind in ("ego", "it", *NOUN_KINDS, "NUM")
+    return "hit" if has_subject and first_of(after).kind in (*SUBJECTS, "ZONE") else None
+
+
+@retags("clear")
+def _gets_clear(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    is_a_verb = last_of(before).kind in ("to", "ego", *NOUN_KINDS) and "be" not in kinds_of(before[:1])
+    return [Token("PASSAGE", ("leaving",), "leave")] if is_a_verb and first_of(after).kind == "the" else None
+
+
+@retags("waiting", "wait", "waited")
+def _waits_while_creeping(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    """One who "creeps while waiting" is not at rest, as one who waits is."""
+    return "stranded" if any(each.value == "crawling" for each in before) else None
+
+
+@retags("keep", "keeps", "kept")
+def _keeps_a_distance(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    is_a_margin = kinds_of(after[:2]) == ["NUM", "UNIT"] and after[1].value == "m" and "from" in kinds_of(after[2:4])
+    return [token, Token("BOUND", ">=", "at least")] if is_a_margin else None
+
+
+@retags("heading")
+def _a_heading(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    is_a_noun = last_of(before).kind in ("the", "its", "my", "'s") and first_of(after).kind not in NOUN_KINDS
+    return [Token("MEASURE", "relative heading", "heading")] if is_a_noun else None
+
+
+@retags("start", "starts")
+def _where_they_start(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    return "stranded" if not after and first_of(before).kind == "where" else None
+
+
+@retags("stopped")
+def _came_to_a_stop(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """ "Which cars stopped in the last 3 s?" has no other verb."""
+    asks_who = first_of(before).kind in ("which", "what", "that", "many") and last_of(before).kind in (
+        *NOUN_KINDS,
+        "that",
+    )
+    has_no_verb = {"be", "do", "have", "that_are", "EVENT", "RELATION", "MOVE"}.isdisjoint(kinds_of([*before, *after]))
+    is_timed = not {"UNIT", "clip", "so_far", "earlier"}.isdisjoint(kinds_of(after)) and "for" not in kinds_of(after)
+    is_timed &= all(each.value == "s" for each in after if each.kind == "UNIT") and first_of(after).kind != "at"
+    return (
+        [Token("EVENT", Verb("stops", True, is_past=True), token.text)]
+        if asks_who and has_no_verb and is_timed
+        else None
+    )
+
+
+@retags("ridden")
+def _has_ridden(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    return [Token("MOVE", MOVING, token.text)] if kinds_of(before[:2]) == ["how_far", "have"] else None
+
+
+@retags(kinds=("there",))
+def _stands_there(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    return "pad" if not after and last_of(before).text in ("stand", "stands", "stood", "wait", "waits") else None
+
+
+@retags("gone by", "go by", "goes by", "come by", "comes by")
+def _by_then(verb: Token, before: list[Token], after: list[Token]) -> str | None:
+    """What is "gone by frame 9" passes nobody."""
+    following = kinds_of(after[1:2] if first_of(after).kind == "the" else after[:1])
+    return "stranded" if following in (["frame"], ["NUM"], ["then"], ["end"], ["t"], ["time"], ["now"]) else None

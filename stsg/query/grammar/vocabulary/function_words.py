@@ -45,6 +45,7 @@ WORDS: list[tuple[str, Any, str]] = [
      "itself, as far as you can tell, really, also, finally, temporarily, kinda, "
      "bumper to bumper, edge to edge, "
      "unbroken, or both, {leaving,setting} {me,us} aside, simply, by far, even, in particular, specifically, "
+     "from {my,our,the ego 's} view, in {one,a} sentence, briefly, halfway {,across}, "
      "{,as} seen from {here,where we are,where i am}, "
      "from {my,our,the ego 's} {point of view,perspective,viewpoint,position}, from where {we are,i am}, anywhere, "
      "somewhere, straight line, euclidean, ground plane, in the ground plane, "
@@ -134,6 +135,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("CLASSES", MOTORCYCLIST, "people {on,riding} {motorbikes,motorcycles}"),
     ("CLASSES", Noun(("bus",)), "buss, busses"),
     ("CLASSES", Noun(VEHICLES), "traffic, vehicle traffic"),
+    ("CLASSES", Noun(VEHICLES, (p.Event("perpendicular"), p.Not(p.HasStatus("parked")))), "cross traffic"),
     ("QUANTIFIED", ("no", ()), "nothing"),
     ("QUANTIFIED", ("no", ("pedestrian",)), "nobody, no one"),
     ("QUANTIFIED", ("all", ()), "everything"),
@@ -149,6 +151,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("occupied", None, "occupied, blocked, obstructed, taken"),
     ("side", None, "side, sides, area, zone, region, space"),
     ("STATUS", p.IsClass(("pedestrian",)), "on foot"),
+    ("STATUS", p.Not(p.OtherThan(p.Select(("wheelchair",)))), "using a wheelchair"),
     ("outnumber", None, "outnumber, outnumbers"),
     ("common", None, "common, numerous, frequent"),
     ("TREND", 1, "{get,gets,got,getting} {bigger,larger,wider}, widen, widens, grows, grew, increasing, increase, "
@@ -158,12 +161,13 @@ WORDS: list[tuple[str, Any, str]] = [
     ("TREND", -1, "shrinks, shrank, decreasing, decrease, decreases, decreased, shrinking, shrink, shrunk, falling, "
      "dropping, "
      "narrowing, {going,gone} down, {get,gets,got,getting} smaller"),
-    ("CHANGE", None, "change, changed, vary"),
+    ("CHANGE", None, "change, changes, changed, vary"),
     ("fall", None, "fall, falls, fell, fallen, drop, drops, dropped, dip, dips, dipped, lie, lies"),
     ("collide", None, "collide, collides, collided, colliding, crash, crashes, crashed, crashing, "
      "{crash,crashes,crashed,crashing,run,runs,ran,running,bump,bumps} into, {run,runs,ran} over, rear end"),
-    ("hit", None, "hit, hits, hitting, strike, strikes"),
-    ("collision", None, "collision, impact, contact"),
+    ("hit", None, "hit, hits, hitting, strike, strikes, struck, clipped, touch, touches, touched, touching, "
+     "overlap, overlaps, overlapping"),
+    ("collision", None, "collision, collisions, impact, contact"),
     ("on_course", None, "on {,a} collision {course,path}, at risk of {colliding,a collision,collision,hitting}, "
      "in danger of {colliding,hitting,crashing into}"),
     ("unchanged", None, "if nothing {changed,changes}, "
@@ -180,6 +184,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("MOVE", MOVING, "moving {,around,along}, dynamic, navigating, maneuvering, manoeuvring, proceeding, "
      "in motion, on the move, driving {,around,along}, move, moves, "
      "moved, "
+     "roll, rolls, rolled, rolling, drift, drifts, drifted, drifting, "
      "drive, drives, drove, driven, travelling, traveling, travel, travels, travelled, traveled"),
     ("MOVE", WALKING, "walking {,around,about}, walk, walks, walked"),
     ("go", None, "going, go, goes, went, gone, heading, headed"),
@@ -203,6 +208,10 @@ WORDS: list[tuple[str, Any, str]] = [
     ("TRAIT", "status", "status, state, statuses, {motion,movement} {state,status}, attribute, activity"),
     ("TRAIT", "class", "class, type, kind, category, sort"),
     ("TRAIT", "direction", "{,relative} {direction,position,location}, dir, {,bearing} sector, sectors"),
+    ("TRAIT", "name", "id, {track,object,instance} id, ids, label, identifier"),
+    ("TRAIT", "facing", "facing direction"),
+    ("TRAIT", "coordinates", "{,x y,xy} coordinates, {x y,xy} position, x and y {,position,coordinates}"),
+    ("TRAIT", "ground", "surface"),
     ("TRAIT", "size", "size, dimensions"),
     ("how_big", None, "how {big,large}"),
     ("differ", None, "differ, differs"),
@@ -230,7 +239,8 @@ WORDS: list[tuple[str, Any, str]] = [
     ("cover", None, "cover, covers, covered, covering"),
     ("closest_approach", None, "{closest,nearest} approach {,distance}, distance of closest approach"),
     ("how_far", None, "how far, how much ground"),
-    ("how_long", None, "how long, how much time, how many {seconds,secs}, {for,over} how {long,many seconds}"),
+    ("how_long", None, "how long, how soon, how much time, how many {seconds,secs}, "
+     "{for,over} how {long,many seconds}"),
     ("HOW", ("speed", "max"), "how quickly, at what speed"),
     ("HOW", ("speed", "min"), "how slowly"),
     ("COMPARATIVE", ("speed", "<"), "more slowly"),
@@ -310,7 +320,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("HOW_OFTEN", "sometime", "at {some,one} {point,time,moment,stage} {,in time}, sometimes, sometime, "
      "at one time or another"),
     ("HOW_OFTEN", "never", "never, not ever, at no {point,time}"),
-    ("HOW_OFTEN", "always", "always, {,for} the {whole,entire} {time,way,duration}, "
+    ("HOW_OFTEN", "always", "always, all the way, {,for} the {whole,entire} {time,way,duration}, "
      "the {whole,entire} time {,that} it is {visible,in view}, all the time, at all times, nonstop, constantly, "
      "continuously, "
      "{,in,for} {every,each} {,single} {frame,keyframe}"),
@@ -373,11 +383,11 @@ WORDS: list[tuple[str, Any, str]] = [
     ("LEAD", "front", "lead, leader, preceding"),
     ("LEAD", "back", "trailing, trail, follower"),
     ("PASSAGE", ("entering",), "enter, enters, entered, entering, {step,steps,stepped,stepping} {onto,into,on to}"),
-    ("PASSAGE", ("leaving",), "leave, leaves, leaving, exit, exits, exited, exiting"),
+    ("PASSAGE", ("leaving",), "leave, leaves, leaving, exit, exits, exited, exiting, clears, cleared, clearing"),
     ("consider", None, "consider, pick, look at, take a look at, think about, focus on, regarding, as for"),
     ("safe_to", None, "{,is it} {safe,possible,ok,okay,clear} {,for me,for us} to, "
      "{can,could,may} {i,we} {,to,safely}, "
-     "is there {room,space,a gap} {,for me,for us} to"),
+     "is there {room,space,a gap} {,for me,for us} to, do {i,we} have {room,space} to"),
     ("MAKE", None, "make, makes, made, making, take, takes, took, taking, perform, performs, performed, performing, "
      "execute, executes, executed, executing"),
     ("using", None, "using, use, uses, used"),
@@ -403,6 +413,23 @@ WORDS: list[tuple[str, Any, str]] = [
     ("TOPIC", "city", "city, town"),
     ("TOPIC", "description", "{,scene} description, caption"),
     ("TELL", "city", "where {was,is} {this,it} {recorded,filmed,captured}"),
+    ("become", None, "become, becomes, became"),
+    ("block", None, "block"),
+    ("reaching_into", None, "reaching into, {sticking,jutting,poking} {,out} {into,onto,over}, "
+     "{partly,partially} {in,on}"),
+    ("first_in_line", None, "first in {,the} {line,queue}, at the {front,head} of the {queue,line}"),
+    ("lane_centre", None, "{the,my,its} lane {centre,center}"),
+    ("ARMS", 4.0, "{four,4} way {,junction,intersection}"),
+    ("ARMS", 3.0, "t {junction,intersection}, {three,3} way {,junction,intersection}"),
+    ("arms", None, "arms, legs"),
+    ("WAYS", "one way road", "one way"),
+    ("WAYS", "has oncoming lane", "two way"),
+    ("both_ways", None, "{,in,from} both directions, both ways"),
+    ("TOPIC", "frame rate", "{frame,sample,sampling} rate, fps, {time step,time,interval} between frames"),
+    ("sort", None, "rank, order, sorted, ranked, ordered"),
+    ("compare", None, "compare"),
+    ("break_down", None, "break down, breakdown"),
+    ("turns_most", None, "{changes,changed} {,its} {heading,direction} {,the} most, {turns,turned} {,the} most"),
     # Accounts
     ("describe", None, "describe, summarise, summarize, narrate, recap, "
      "{,give me,give,write} a {,short,brief,quick} {summary,recap} {,of}, "

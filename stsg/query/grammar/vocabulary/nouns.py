@@ -61,7 +61,6 @@ NOUNS: list[tuple[Noun, str]] = [
     (Noun(("pedestrian", *CYCLES), (p.Not(UNRIDDEN),)), "vulnerable road user, vru"),
     (Noun(("pedestrian",), (p.Event("jaywalks"),)), "jaywalker"),
     (Noun(VEHICLES, (p.Event("tailgates"),)), "tailgater"),
-    (Noun(VEHICLES, (p.Event("crossways"),)), "cross traffic"),
     (Noun(("animal",)), "animal"),
     (Noun(("ambulance",)), "ambulance"),
     (Noun(("police vehicle",)), "police vehicle, police car, cop car"),

@@ -1,0 +1,48 @@
+"""Words that their neighbours make a time."""
+
+from stsg.query.grammar.parser import Token
+from stsg.query.grammar.retagging.neighbours import SUBJECTS, first_of, kinds_of, last_of, retags
+
+_INTO_THE_CLIP = [Token("into", None, "into"), Token("clip", None, "clip")]
+_HAPPENS = ("EVENT", "PASSAGE", "appear", "happen")
+
+
+def _ends_in_seconds(tokens: list[Token]) -> bool:
+    return kinds_of(tokens[-2:]) == ["NUM", "UNIT"] and tokens[-1].value == "s"
+
+
+@retags("mark")
+def _a_time_mark(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """ "The 10 second mark" is 10 seconds into the clip."""
+    if kinds_of(before[-3:-2]) != ["the"] or not _ends_in_seconds(before):
+        return None
+    del before[-3]
+    return _INTO_THE_CLIP
+
+
+@retags("in")
+def _so_far_in(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """ "How fast was I going 4 seconds in?" """
+    is_a_length = last_of(before[:-2]).kind in ("for", "than", "BOUND", "spend", "over")
+    return (
+        _INTO_THE_CLIP if first_of(after).kind in ("", ",") and _ends_in_seconds(before) and not is_a_length else None
+    )
+
+
+@retags(kinds=("UNIT",))
+def _after_so_long(unit: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """In "what appears after 10 s?", time counts from the start. "Where is it after 10 s?" may count from now."""
+    is_a_bound = kinds_of(before[-2:]) in (["after", "NUM"], ["before", "NUM"]) and unit.value == "s" and not after
+    happenings = [each for each in before if each.kind in _HAPPENS]
+    is_asked_what = first_of(before).kind in ("what", "which", "that") and len(happenings) == 1
+    return [unit, *_INTO_THE_CLIP] if is_a_bound and is_asked_what else None
+
+
+@retags(kinds=("HOW_OFTEN",))
+def _all_the_while(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """ "The whole time the bus was crossing"."""
+    following = after[1:] if first_of(after).kind == "that" else after
+    has_clause = first_of(following).kind in SUBJECTS and "be" in kinds_of(following)
+    if not (token.value == "always" and token.text.endswith(" time") and has_clause and len(before) > 2):
+        return None
+    return [token, Token("while", None, "while")]

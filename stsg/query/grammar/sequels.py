@@ -1,0 +1,82 @@
+"""Two questions in one sentence: "how many people are crossing, and how far away are they?" """
+
+from stsg.query import program as p
+from stsg.query.grammar.meanings import Phrase
+from stsg.query.grammar.scope import unreadable
+from stsg.query.grammar.vocabulary.nouns import Noun
+
+_ASKING = ("how", "what", "which", "where", "when", "who")
+_OPENING = (*_ASKING, "is", "are", "does", "do", "did", "was", "were", "has", "have")
+
+
+def two_questions(words: list[str]) -> tuple[list[str], list[str]] | None:
+    if not words or words[0] not in _OPENING:
+        return None
+    for at, word in enumerate(words):
+        rest = [each for each in words[at + 1 :] if each != ","]
+        rest = rest[2:] if rest[:2] == ["if", "so"] else rest
+        if (
+            word == "and"
+            and at > 2
+            and rest
+            and (rest[0] in _ASKING or (words[0] in _ASKING and rest[0] in _OPENING and rest[-1] == "it"))
+        ):
+            return words[: at - (words[at - 1] == ",")], rest
+    return None
+
+
+def completed(second: list[str]) -> list[str]:
+    """With what the second leaves out: "and how far away?", "and which is nearest?" """
+    if second in (["how", "far"], ["how", "far", "away"], ["how", "fast"], ["how", "close"], ["where"]):
+        return [*second, "is", "it"]
+    if second[:2] == ["which", "is"]:
+        return ["which", "of", "them", *second[1:]]
+    if second in (["when"], ["when", "does", "it", "happen"], ["when", "does", "that", "happen"]):
+        return ["which", "frame", "is", "it"]
+    return second
+
+
+def subject_of(program: p.Program) -> Phrase | None:
+    """What "it" and "they" stand for in the second."""
+    match program:
+        case p.InUnit(value=inner) | p.Agree((inner, *_)) if not any(type(node) is p.At for node in p.walk(program)):
+            return subject_of(inner)
+        case p.Lookup(of=objects, span=None) | p.Count(objects, None) | p.Exists(objects) | p.Every(objects):
+            pass
+        case p.Of(p.Select() as among, by, "min" | "max" as pick):
+            objects = p.The(p.Rank(among, by, pick))
+        case p.Of(objects, reduce=None):
+            pass
+        case _:
+            return None
+    if type(objects) is p.Select and objects.among is None:
+        return Phrase((Noun(objects.classes),), True, "the", objects.where, text="them")
+    return Phrase((Noun(()),), determiner="the", fixed=objects, text="it")
+
+
+_THIS_FRAME = p.Timing("first frame", span=p.Span(p.NOW, p.NOW))
+
+
+def together(first: p.Program, second: p.Program) -> p.Several:
+    if second == _THIS_FRAME:
+        return p.Several((first, _when(first)))
+    if any(map(_is_timed, p.walk(first))) and not any(map(_is_timed, p.walk(second))):
+        raise unreadable("Ask one question at a time, or say of each which time it is about.")
+    return p.Several((first, second))
+
+
+def _is_timed(node: p.Node) -> bool:
+    return isinstance(node, p.Span | p.At)
+
+
+def _when(program: p.Program) -> p.Number:
+    match program:
+        case p.InUnit(value=inner):
+            return _when(inner)
+        case p.OverTime("min" | "max" as pick, value, span):
+            return p.PeakFrame(pick, value, span)
+        case p.Lookup(of=objects, span=p.Span() as span) | p.Count(objects, p.Span() as span):
+            return p.Timing("first frame", p.Exists(objects), span)
+        case p.Ever(condition, span):
+            return p.Timing("first frame", condition, span)
+    raise unreadable("Ask “when …” as a question of its own.")
