@@ -1,4 +1,4 @@
-"""What a sentence says beside its question: a preamble, or from whose seat it is seen."""
+"""Rearranges what stands apart from where it belongs: a preamble, a viewpoint, or the owner of a blind spot."""
 
 import re
 
@@ -11,6 +11,12 @@ _VIEWPOINT = re.compile(
 )
 
 
+_OWNED = re.compile(
+    r"\b(?P<at>in|into|out of|blocking) (?P<whose>(?:the|that|a|any) (?!ego |av )\w+|\w+ \d+) 's "
+    r"(?P<what>(?:left |right )?blind spot|path|way|lane|line of sight)\b"
+)
+
+
 def without_asides(words: list[str]) -> list[str]:
     if words[:1] not in (["i"], ["we"]) and "'s" not in words:
         return words
@@ -18,10 +24,12 @@ def without_asides(words: list[str]) -> list[str]:
     if (preamble := _PREAMBLE.match(text)) and _POINTS_BACK.isdisjoint(rest := text[preamble.end() :].split()):
         # "I want to turn right, is a bike coming?"
         return rest
+    # The registry says "in the blind spot of the bus".
+    text = _OWNED.sub(r"\g<at> the \g<what> of \g<whose>", text)
     if viewpoint := _VIEWPOINT.search(text):
         rest_text, whose = _VIEWPOINT.sub("", text).strip(), viewpoint["whose"]
         if whose in rest_text:
             return rest_text.split()
         if rest_text.startswith("where ") or rest_text.endswith((" left", " right")):
             return f"{rest_text} relative to {whose}".split()
-    return words
+    return text.split() if '"' not in text else words

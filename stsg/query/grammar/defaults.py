@@ -33,6 +33,7 @@ DEFAULTS = {
         Default("many", 5, "", "At least this many."),
         Default("group", 3, "", "At least this many, each within “very near” of another."),
         Default("dense", 8, "", "At least this many vehicles that are not parked, or pedestrians, within “far”."),
+        Default("just", 3, "s", "What “just passed” did so at most this long ago."),
         Default("collision", 5, "s", "“Will I hit it?” looks this far ahead."),
     ]
 }

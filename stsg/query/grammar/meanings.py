@@ -178,8 +178,13 @@ _OWN_TURNS = {"moves left": "turns left", "moves right": "turns right"}
 
 def _of_the_ego(node: p.Node) -> p.Node:
     """What is measured from the ego by default is, when said of the ego, about anyone or about its own course."""
+    if node in (p.HasStatus("standing"), p.HasStatus("not standing")):
+        # A driver who is "sitting here" is at rest.
+        return p.Not(MOVING)
     if type(node) is not p.Event or node.to is not p.EGO:
         return node
+    if node.name == "goes by" and not node.under_way:
+        raise unreadable("Say what the ego passes, as in “when I pass the bus”.")
     if node.name == "same lane":
         return KEEPS_TO_A_LANE
     if node.name in _OWN_TURNS:

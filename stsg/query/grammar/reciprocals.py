@@ -21,8 +21,8 @@ def with_reciprocals(tokens: list[Token]) -> list[Token]:
     shape = " ".join(kinds)
     if pair := _KNOWN_PAIR.search(shape):
         start, end = _tokens_up_to(shape, pair.start("second")), _tokens_up_to(shape, pair.end())
-        if tokens[0].text == "how close" and kinds[end:] in ([], ["get"]):
-            return [*tokens[:start], *tokens[end:], Token("to", None, "to"), *tokens[start + 1 : end]]
+        if tokens[0].text == "how close" and kinds[end:] in ([], ["get"], ["get", "to", "each_other"]):
+            return [*tokens[:start], *tokens[end : end + 1], Token("to", None, "to"), *tokens[start + 1 : end]]
         if tokens[-1].text == "close" and "both" not in kinds:
             raise unreadable("Say “close to me” or “close to each other”.")
         said = _said_of_both(tokens[end:], Token("one_another", None, "each other"))

@@ -1,10 +1,11 @@
 """Gives each clause its own time: "cars that were ahead in frame 0" is about that frame, whatever the rest asks."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 from stsg.query import program as p
-from stsg.query.grammar.lexicon import NOUN_KINDS, Verb
+from stsg.query.grammar.lexicon import NOTHING, NOUN_KINDS, Verb
 from stsg.query.grammar.parser import Clause, Token
 from stsg.query.grammar.scope import EARLIER, LATER, SO_FAR, Scope, TimePhrase, unreadable
 
@@ -194,8 +195,12 @@ def _scope(tokens: list[Token], tense: str) -> Scope:
     scope = Scope(tense=None if tense == _PRESENT else tense)
     if any(token.kind == "be" and token.value == "stays" for token in tokens):
         # "Stays stopped for 2 s" says for how long.
-        scope.how_often = None if any(token.kind == "SECONDS" for token in tokens) else "throughout"
+        scope.how_often = None if _says_how_long(tokens) else "throughout"
     return scope
+
+
+def _says_how_long(tokens: list[Token]) -> bool:
+    return any(one.kind == "SECONDS" and other.kind != "MEASURE" for one, other in pairwise([*tokens, NOTHING]))
 
 
 def _add(said: dict[str, Any], scope: Scope) -> None:

@@ -141,6 +141,22 @@ _side("left", 0, 1)
 _side("right", 1, -1)
 
 
+def _outermost(view: View, *, at_kerb: bool) -> Array:
+    return view.lanes.lanes_beside[:, int(at_kerb != bool(view.scene.facts.left_hand_traffic))] == 0
+
+
+@predicate("kerbside lane", says="in the {slow,nearside,kerbside,curbside,kerb,curb} lane", needs=_LANES)
+def kerbside_lane(view: View) -> Array:
+    """Of the lanes that go its way, it is in the one by the kerb in that country."""
+    return (view.lanes.lane >= 0) & _outermost(view, at_kerb=True)
+
+
+@predicate("overtaking lane", says="in the {overtaking,fast,passing,offside} lane", needs=_LANES)
+def overtaking_lane(view: View) -> Array:
+    """Of two or more lanes that go its way, it is in the one farthest from the kerb."""
+    return (view.lanes.lane >= 0) & _outermost(view, at_kerb=False) & ~_outermost(view, at_kerb=True)
+
+
 @predicate("middle lane", says="in {the,a} {middle,centre,center} lane", needs=_LANES)
 def middle_lane(view: View) -> Array:
     """Lanes go its way on both sides of its own."""
@@ -198,7 +214,7 @@ def _road_side(pairs: Pairs, width_m: float) -> Array:
 @relation(
     "opposite side",
     says=f"on the opposite side of the road from, on {{the,}} {{opposite,other,far}} {_SIDE} {{,from,to,as}}, "
-    "across the {road,street} from, on the {opposite,other,far} side {,from}",
+    "on the {opposite,other} carriageway, across the {road,street} from, on the {opposite,other,far} side {,from}",
     needs=(CORRIDOR,),
     implies="ego",
 )
@@ -360,7 +376,7 @@ def _over_line(view: View, wanted: Array, over_m: float) -> Array:
 
 @predicate(
     "crosses lane line",
-    says="to {cross,drift over,drive over} {the,a} {lane line,lane boundary,line}, "
+    says="to {cross,drift over,drive over} {the,a} {lane line,lane boundary,lane marking,lane markings,line}, "
     "to {drift,stray} out of {its,my,our,their,the} lane, a lane departure",
     needs=_LANES,
     classes=VEHICLES,

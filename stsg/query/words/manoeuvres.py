@@ -184,6 +184,15 @@ def changes_lane(view: View, shift_m: float = 1.5, undone_s: float = 3) -> Array
     return lane_changes(view, shift_m, undone_s) != 0
 
 
+@predicate("mid lane change", says="in mid lane change", needs=_LANES, classes=VEHICLES, driving=True)
+def mid_lane_change(view: View, across_mps: float = 0.2) -> Array:
+    """It moves across the lanes at {across_mps} m/s or more, and changes lane in doing so. A lane change lasts this
+    long."""
+    across_mps_now = view.tracks.rate(drift_m(view))
+    sideways = [sign * across_mps_now >= across_mps for sign in (1, -1)]
+    return np.any([each & (view.tracks.total(each, changes_lane(view)) > 0) for each in sideways], axis=0)
+
+
 @predicate(
     "aborts lane change",
     says="to {abort,abandon,cancel} {a,the,its,my} lane change, an {aborted,abandoned} lane change",
@@ -299,7 +308,7 @@ def _swerves(view: View, shift_m: float = 0.8, speed_mps: float = 3) -> Array:
 
 @predicate(
     "swerves",
-    says=f"{_SWERVE}, a {{swerving,evasive}} {{manoeuvre,maneuver}}",
+    says=f"{_SWERVE}, a {{swerving,evasive}} {{manoeuvre,maneuver,action}}",
     classes=VEHICLES,
     under_way_s=1.5,
     driving=True,
@@ -453,7 +462,7 @@ def pulls_over(view: View, shift_m: float = 1.5) -> Array:
 
 @predicate(
     "parks",
-    says="to park, a parking {manoeuvre,maneuver}",
+    says="to park, to {pull,drive,reverse,back} into a {space,parking space,spot,bay}, a parking {manoeuvre,maneuver}",
     needs=("speed",),
     classes=VEHICLES,
     under_way_s=2,

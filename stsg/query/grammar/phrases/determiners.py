@@ -176,6 +176,13 @@ def each_other(c: Context, word: Token | None = None) -> Phrase:
     return Phrase(((word and word.value) or c.first_noun or Noun(()),), True, "any", text="each other")
 
 
+@rule("np", "all_the_others")
+def _all_the_others(c: Context) -> Phrase:
+    noun = c.first_noun or Noun(())
+    return replace(c.described.get(noun.classes) or Phrase((noun,), plural=True), determiner="all")
+
+
+rule("another_of_them", "another")(lambda c: replace(_elided(c, plural=False), determiner="any"))
 rule("np", "one_another")(lambda c: OTHER_PHRASE)
 
 

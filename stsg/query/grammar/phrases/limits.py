@@ -13,6 +13,7 @@ from stsg.query.grammar.phrases.nouns import extreme_of, ranking
 from stsg.query.grammar.scope import unreadable
 from stsg.query.grammar.vocabulary.nouns import MOVING
 from stsg.query.words.registry import find
+from stsg.scene.taxonomy import VEHICLES
 
 _MEASURE_OF_UNIT = {"m": "distance", "m/s": "speed"}
 _TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -119,6 +120,20 @@ def _two_limits(c: Context, first: Range, second: Range, origin: Phrase) -> Pred
 
 rule("verb", "<range> of MEASURE")(lambda c, limits, word: measured(c, word.value, limits))
 rule("measure", "<range> apart")(lambda c, limits: measured_within(c, limits, each_other(c)))
+
+
+@rule("measure", "a SECONDS MEASURE <distance_from>?", cost=0.2)
+def _a_time_gap(c: Context, seconds: Token, word: Token, to: Phrase | None) -> Predicate:
+    """To keep "a two-second gap" is to have nothing closer ahead than that."""
+    if word.text not in ("gap", "headway", "following distance"):
+        raise unreadable(f"A {word.text} is not measured in seconds.")
+    too_close = p.And(
+        (p.Event("directly ahead", p.OTHER), p.Compare(p.Measure("headway", p.OTHER), "<", seconds.value[0]))
+    )
+    ahead = p.Select(VEHICLES) if to is None or to.ranking else to.reference()
+    return Predicate(p.Not(p.Related(ahead, too_close, converse=True)))
+
+
 rule("measure", "<range> SIZE")(lambda c, limits, size: measured(c, size.value, limits))
 
 

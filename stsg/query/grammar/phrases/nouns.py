@@ -208,6 +208,14 @@ def _ranked_from(
     return modified(c, head, [*(before or ()), *(after or ()), Predicate(ranking=ranking(c, word, to))])
 
 
+@rule("nominal", "SUPERLATIVE <head> to|from <np> that|which be <of_class>", cost=-0.2)
+def _ranked_of_a_class(c: Context, word: Token, head: Phrase, to: Phrase, kind: Predicate) -> Phrase:
+    """In "the nearest thing to the bus that is not a person", it is the thing that is not one."""
+    if len(to.classes) != 1:
+        return _ranked_from(c, word, head, None, modified(c, to, [kind]), None)
+    return _ranked_from(c, word, head, None, to, [kind])
+
+
 @rule("np", "the? NUM SUPERLATIVE <nominal>")
 def several_ranked(c: Context, number: Token, word: Token, phrase: Phrase) -> Phrase:
     several = ranking(c, word)._replace(how_many=max(whole_number(number), 1))

@@ -30,6 +30,7 @@ rule("place", "around", "appear", "around ego")(lambda c: Predicate(text="visibl
 # The registry's states and zones
 
 rule("place", "STATE|FACT")(event)
+rule("place", "STATE|EVENT hidden_from ego")(event)
 rule("adjective", "STATE|FACT", cost=1)(event)
 alias("zone", "a|the? ZONE")
 rule("place", "in|on|within|at|using <zone>", "visible|appear in|to|from|by|on <zone>")(event)
@@ -101,6 +102,13 @@ def _by_distance_from(word: Token, area: str) -> Ranking:
     return Ranking(p.DistanceTo(area), *word.value[1:])._replace(origin_is_stated=True)
 
 
+rule("place", "=at|on|in <area> on <zone>", cost=0.1)(
+    lambda c, word, area, zone: at_once(
+        c, Predicate(p.OnMap(area, "at" if word.kind == "at" else "in")), event(c, zone)
+    )
+)
+
+
 @rule("place", "on|in|within|using the AREA|crossing <direction>", cost=-0.1)
 def _in_that_one(c: Context, word: Token, way: Predicate) -> Predicate:
     return in_area(c, word.value or "crossing", way)
@@ -123,6 +131,7 @@ rule("place", "before <area>", cost=0.1)(
     lambda c, area: Predicate(p.Compare(p.DistanceTo(area, ahead=True), "<=", c.default("far")))
 )
 rule("place", "at|by <area>")(lambda c, area: Predicate(p.OnMap(area, "at"), area))
+rule("place", "away from <area>", cost=0.1)(lambda c, area: Predicate(p.Not(p.OnMap(area, "at"))))
 rule("place", "away <area>")(lambda c, area: Predicate(p.Not(p.OnMap(area)), f"off the {area}"))
 rule("place", "BOUND <area>")(lambda c, word, area: _outside(c, word, Predicate(p.OnMap(area), area)))
 rule("place", "on|in <area> or <area>", cost=0.1)(

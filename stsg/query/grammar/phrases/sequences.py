@@ -111,5 +111,15 @@ def _meanwhile(c: Context, first: Predicate, second: Predicate) -> Predicate:
             # To walk for 2 s while near is to do both for that long.
             state = at_once(c, Predicate(state), second).needed()
             return Predicate(p.And((state, replace(limit, left=replace(timing, condition=state)))), happening=True)
+    if second.condition in _AT_REST and first.condition is not None and _moves(first.condition):
+        raise unreadable("What is at rest does not move. Ask whether it does so before, or after.")
     both = at_once(c, first, second)
     return Predicate(both.condition, happening=both.happening, negated=both.negated)
+
+
+_AT_REST = (p.HasStatus("stopped"), p.Not(MOVING), p.Event("waits"))
+
+
+def _moves(condition: p.Condition) -> bool:
+    parts = condition.conditions if type(condition) is p.And else (condition,)
+    return MOVING in parts or p.Event("reverses") in parts

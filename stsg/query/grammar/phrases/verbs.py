@@ -103,7 +103,9 @@ rule("adjective", "EVENT|RELATION", cost=1)(lambda c, word: replace(event(c, wor
 def appears(c: Context, word: Token, place: Predicate | None) -> Predicate:
     """ "Appears within 15 m" may be where it comes into view, or just where it is. In a description it is the first."""
     there, span = place or Predicate(text="visible"), c.scope.span
-    is_after_some_time = span is not None and span.first != p.START and span.last == p.END
+    is_after_some_time = (
+        span is not None and span.first != p.START and (span.last == p.END or c.scope.tense == "perfect")
+    )
     if word.value == "arrives" and place is None and is_after_some_time and c.kinds.isdisjoint(("first", "last")):
         # What "appears after frame 5" was not there before.
         return Predicate(p.Event("appears"), word.text, happening=True)
@@ -116,7 +118,10 @@ def appears(c: Context, word: Token, place: Predicate | None) -> Predicate:
 def _in_that_instant(c: Context, word: Token, to: Phrase | None = None) -> Predicate:
     """ "Is just cutting in" holds only in the frame in which it does."""
     if word.value.is_simple:
-        raise unreadable(f"Say how recently, as in “{word.text} in the last 2 seconds”.")
+        if not word.value.is_past or c.searching or not c.scope.is_unstated:
+            raise unreadable(f"Say how recently, as in “{word.text} in the last 2 seconds”.")
+        c.scope.span, c.scope.tense = p.Span(p.Moment(seconds=-c.default("just")), p.NOW), None
+        return relation(c, word, to, converse=word.kind == "PASSIVE")
     instant = replace(word, value=word.value._replace(is_simple=True))
     return replace(relation(c, instant, to, converse=word.kind == "PASSIVE"), happening=False)
 
@@ -125,7 +130,7 @@ rule("transitive", "just_now RELATION <np>", "just_now PASSIVE by <np>")(_in_tha
 rule("verb", "start|begin", cost=1)(lambda c: Predicate(p.Event("starts"), "start", happening=True))
 rule("verb", "RELATION ego", cost=-0.01)(lambda c, word: event(c, word, p.EGO))
 # A place after this belongs to its object: "approaching the bus on my left".
-rule("transitive", "RELATION <np>")(relation)
+rule("transitive", "RELATION <np>", "RELATION <another_of_them>")(relation)
 rule("transitive", "PASSIVE|RELATION by <np>", cost=-0.1)(done_by)
 rule("verb", "PASSIVE")(done_by)
 rule("verb", "do|be|have ego RELATION")(lambda c, word: done_by(c, word, EGO_PHRASE))

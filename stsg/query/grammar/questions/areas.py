@@ -50,6 +50,8 @@ _NEXT_TO_M = 3.0
 )
 def _is_there_an_area(c: Context, area: Token | str, way: Predicate | None) -> Claim:
     name = area.value if isinstance(area, Token) else area
+    if name == "lane" and way is not None and not way.options and _way_of(way) in SIDES:
+        return of_the_ego(p.Event(f"has {_way_of(way)} lane"))
     if way is None or not way.options:
         return of_the_ego(_is_within_reach(_that_way(name, way)))
     distances = [_that_way(name, option) for option in way.options]
@@ -123,14 +125,19 @@ rule("which_area", "the? SUPERLATIVE? next AREA|crossing")(
 alias("gap", "MEASURE")
 
 
-@rule("question", "how_far away? be? it? to|until? <which_area>", "how_far away? be <which_area> away|from? ego?")
+@rule(
+    "question",
+    "how_far away? be? it? to|until? <which_area>",
+    "how_far away? be <which_area> away|from? ego?",
+    cost=-0.1,
+)
 @rule("quantity", "the|my? [gap] to|from <which_area>")
 def _how_far_to(c: Context, distance: p.DistanceTo, subject: Phrase = EGO_PHRASE) -> Quantity:
     c.scope.only_one_frame()
     return lambda scope: p.Of(subject.one(), distance)
 
 
-@rule("question", "<how> be? it? to|until <which_area>", "<how> away? be <which_area> away?", cost=0.1)
+@rule("question", "<how> be? it? to|until <which_area>", "<how> away? be <which_area> away?", cost=-0.05)
 def _how_many_metres_to(c: Context, how: How, distance: p.DistanceTo, subject: Phrase = EGO_PHRASE) -> Quantity:
     if how[0] != "distance":
         raise unreadable(f"A part of the map has no {how[0]} here.")
@@ -238,3 +245,8 @@ def _is_of_that_kind(c: Context, *parts: Token) -> Claim:
     if parts[-1].value.name not in ("one way road", "has oncoming lane"):
         raise unreadable(f"Ask whether I am in {parts[-1].text}.")
     return of_the_ego(event(c, parts[-1]).needed())
+
+
+rule("clause", "be the|it a? ARMS or a? ARMS")(
+    lambda c, *shapes: choice(*[(shape.text, _is_of_that_shape(c, shape)) for shape in shapes])
+)

@@ -3,9 +3,10 @@
 from msgspec.structs import replace
 
 from stsg.query import program as p
+from stsg.query.grammar.idioms import in_corridor, is_lengthwise
 from stsg.query.grammar.meanings import EGO_PHRASE, Context, Phrase, Predicate
 from stsg.query.grammar.parser import Token, alias, clause, rule
-from stsg.query.grammar.phrases.combining import at_once, both, bounded, either, negation
+from stsg.query.grammar.phrases.combining import at_once, both, bounded, either, in_all_frames, negation
 from stsg.query.grammar.phrases.determiners import definite, with_determiner
 from stsg.query.grammar.phrases.limits import Range, measured_within, than_object
 from stsg.query.grammar.phrases.nouns import ANYTHING, modified, ranking
@@ -418,3 +419,13 @@ def _can_see(c: Context, seer: Phrase, seen: Phrase) -> Claim:
     if seer.fixed is p.EGO:
         return claim(c, seen, Predicate(p.Not(p.Event("fully hidden"))), existential=not seen.is_single)
     return claim(c, seen, Predicate(p.Event("in line of sight", seer.one())), existential=not seen.is_single)
+
+
+@rule("clause", "be|do the same <noun> be? <direction>", cost=-0.2)
+def _is_one_and_the_same(c: Context, kind: Phrase, way: Predicate) -> Claim:
+    """ "Is the same car behind me the whole time?" """
+    if c.scope.how_often not in ("always", "throughout") or not is_lengthwise(there := way.condition):
+        raise unreadable("Ask whether the same one is ahead, or behind, all the time.")
+    assert type(there) is p.InDirection
+    stays = p.Exists(kind.select(in_all_frames(in_corridor(there), c.whole_span())))
+    return Claim(stays, lambda scope: stays)

@@ -241,6 +241,14 @@ def _which_is_more(c: Context, word: Token, origin: Phrase | None, first: Phrase
     )
 
 
+@rule("clause", "be <np> COMPARATIVE to|from <np> or to|from <np>", cost=-0.3)
+def _nearer_to_which(c: Context, subject: Phrase, word: Token, first: Phrase, second: Phrase) -> Claim:
+    """ "Is it closer to the bus or to me?" """
+    one, other = (ranking(c, word, to).by for to in (first, second))
+    sides = ((first, p.Compare(one, word.value[1], other)), (second, p.Compare(other, word.value[1], one)))
+    return choice(*[(to.text, claim(c, subject, Predicate(holds))) for to, holds in sides])
+
+
 def _name(one: Phrase, other: Phrase) -> str:
     """Between "the walking pedestrian" and "the truck", "pedestrian" is answer enough."""
     is_enough = len(one.classes) == 1 and one.classes != other.classes and one.text.endswith(f" {one.classes[0]}")

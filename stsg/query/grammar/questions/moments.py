@@ -11,10 +11,21 @@ from stsg.query.grammar.phrases.nouns import extreme_of, modified
 from stsg.query.grammar.phrases.verbs import event
 from stsg.query.grammar.questions.claims import THIS_FRAME, Claim, choice, claim, of_frames
 from stsg.query.grammar.questions.quantities import How, measured
-from stsg.query.grammar.questions.times import FrameWhere, doers_of, frame_of_most
+from stsg.query.grammar.questions.times import FrameWhere, doers_of, frame_of_most, lasting_part
 from stsg.query.grammar.scope import Scope, unreadable
+from stsg.query.grammar.vocabulary.nouns import ROAD_USERS, Noun
 from stsg.query.halt import Halt
 from stsg.query.words.registry import find
+
+_ANY_ROAD_USER = Phrase((Noun(ROAD_USERS),), determiner="any")
+
+
+def under_bounds(question: Question, scope: Scope, **bounds: Any) -> p.Program:
+    """Some questions are about one frame whatever the scope, and must not pass over "before I turn"."""
+    program = question(scope.during(**bounds))
+    if not set(bounds.values()) <= set(p.walk(program)):
+        raise unreadable("That is asked of one frame. Name it, or say “when …”.")
+    return program
 
 
 def at_frame(question: Question, base: p.Timing | p.PeakFrame, scope: Scope) -> p.At:
@@ -44,7 +55,7 @@ def _when(c: Context, question: Question, frame: FrameWhere) -> Question:
     def under(scope: Scope) -> p.Program:
         if type(base) is p.Timing and not is_moment:
             try:
-                return question(scope.during(only_while=base.condition))
+                return under_bounds(question, scope, only_while=base.condition)
             except Halt:
                 # One value is asked for, so it is the one at the start.
                 pass
@@ -115,6 +126,13 @@ def _at_its_peak(c: Context, question: Question, word: Token, name: Token, to: P
     return lambda scope: at_frame(question, peak, scope)
 
 
+rule("sentence", "<question> at the? closest_approach <distance_from>?", cost=0.3)(
+    lambda c, question, to: _at_its_peak(
+        c, question, Token("EXTREME", "min", ""), Token("MEASURE", "distance", ""), to or _ANY_ROAD_USER
+    )
+)
+
+
 @rule("question", "<how> <origin>? do|be <np> =first? <verb_led>", cost=0.4)
 def _how_when_it_does(
     c: Context, how: How, to: Phrase | None, subject: Phrase, _: Token | None, said: Predicate
@@ -124,11 +142,16 @@ def _how_when_it_does(
         return measured(c, how[0], modified(c, subject, [said]))
     if not (said.happening and subject.is_single) or how[0] not in ("speed", "distance"):
         raise unreadable("Ask for the measure “when” that happens.")
+    if how[0] == "speed" and p.Measure("speed") in p.walk(said.needed()):
+        raise unreadable("Ask how long after one thing another happens, or for the acceleration.")
     match said.condition:
         case p.Event(name) if name in ("starts", "stops", "speeds up", "slows down", "brakes hard") and to is None:
             if how != ("speed", "max") or name not in ("speeds up", "slows down") or c.tokens[0].text != "how quickly":
                 raise unreadable("Ask for the acceleration or the deceleration.")
             return measured(c, find("predicate", name).degree, subject, None, "max")
+        case p.Event("passes", p.Select() as others) if how == ("distance", "min") and subject.fixed is p.EGO:
+            passed = replace(others, where=(*others.where, p.Related(p.EGO, p.Event("passes", p.OTHER), converse=True)))
+            return lambda scope: p.OverTime("min", p.Of(passed, p.Measure("distance"), "min"), scope.period())
         case p.Event(name, other) if how[0] == "distance" and to is None and find("predicate", name).between_two:
             to = Phrase(fixed=other) if isinstance(other, p.SINGLE_OBJECT) else None
     first = p.Timing("first frame", claim(c, subject, said).in_frame)
@@ -149,12 +172,13 @@ def _when_first_seen(c: Context, how: How, subject: Phrase) -> Question:
     return lambda scope: at_frame(measured(c, how[0], subject), first, scope)
 
 
+@rule("frame_where", "do? the|my? DEED begin|start|happen", cost=0.3)
 @rule("frame_where", "<zone>", "the|my EVENT|DEED", "DEED", cost=0.4)
 def _when_i_get_to(c: Context, word: Token) -> FrameWhere:
     """ "Before the bend", "after the turn"."""
     if word.kind == "DEED" and find("predicate", word.value.name).between_two and not word.text.startswith("my"):
         return lambda scope: p.Timing("first frame", p.Exists(doers_of(c, word)), scope.period())
-    if word.value.name not in ("takes bend", "turns", "turns left", "turns right", "changes lane", "stops"):
+    if word.value.name not in ("takes bend", "turns", "turns left", "turns right", "changes lane", "stops", "merges"):
         raise unreadable(f"Say what happens, as in “before I enter {word.text}”.")
     done = p.Every(p.EGO, p.Event(word.value.name))
     return lambda scope: p.Timing("last frame" if "after" in c.kinds else "first frame", done, scope.period())
@@ -207,9 +231,12 @@ def _how_long_it_takes(c: Context, subject: Phrase, said: Predicate) -> Quantity
         said = Predicate(p.OnMap(said.condition.area))
     elif type(said.condition) is p.Then and said.condition.second == p.Not(said.condition.first):
         said = Predicate(said.condition.first)
-    if any(map(_is_instant, p.walk(said.needed()))):
+    is_an_end = said.text == "reach" or any(type(node) is p.Compare for node in p.walk(said.needed()))
+    if said.condition == p.Event("changes lane"):
+        said = Predicate(p.Event("mid lane change"))
+    if is_an_end or any(map(_is_instant, p.walk(said.needed()))):
         raise unreadable("Say from when, as in “how long after I brake do I stop?”")
-    return lambda scope: p.Timing("duration", claim(c, subject, said).in_frame, scope.period())
+    return _once_begun(claim(c, subject, said).in_frame)
 
 
 @rule(
@@ -222,7 +249,17 @@ def _how_long_it_takes(c: Context, subject: Phrase, said: Predicate) -> Quantity
 def _deed_duration(c: Context, deed: Token) -> Quantity:
     if "queue" in deed.value.name:
         raise unreadable("Ask how many vehicles are queuing, or how long I queue.")
-    return lambda scope: p.Timing("duration", claim(c, EGO_PHRASE, event(c, deed)).in_frame, scope.period())
+    return _once_begun(lasting_part(claim(c, EGO_PHRASE, event(c, deed))))
+
+
+def _once_begun(under_way: p.Condition) -> Quantity:
+    """What never happens does not take 0 s."""
+
+    def under(scope: Scope) -> p.Number:
+        begins = p.Moment(p.Timing("first frame", under_way, scope.period()))
+        return p.Timing("duration", under_way, replace(scope.period(), first=begins))
+
+    return under
 
 
 @rule("question", "for? share the? time|frame? <claim>", "for? share the? time|frame? have <claim>", cost=0.2)
@@ -267,3 +304,8 @@ def _change(c: Context, unit: Token | None, subject: Phrase, word: Token, change
     first, last = (p.OverTime("mean", value, p.Span(when, when)) for when in (span.first, span.last))
     falls = signs[word.value.name] < 0 if change is None else change.kind == "fall" or change.value == -1
     return lambda scope: p.Arithmetic("minus", *((first, last) if falls else (last, first)))
+
+
+rule("question", "for? share the? time|frame? do <np> spend <predicate>")(
+    lambda c, subject, said: _share_of_time(c, claim(c, subject, said))
+)

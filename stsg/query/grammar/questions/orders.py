@@ -38,17 +38,21 @@ rule("deed_of_theirs", "away <area>", "out_of <area>")(lambda c, area: Predicate
 def _who_first(c: Context, subject: Phrase | None, said: Predicate, which: Token) -> Question:
     """ "Which car stops first?" """
     doers = (subject or _whoever(said.needed())).select(said.needed())
-    what: Any = f"{which.kind} frame"
+    if any(type(node) is p.Measure and node.name == "time to collision" for node in p.walk(doers)):
+        raise unreadable("Ask which object has the lowest time to collision.")
+    if which.kind == "next":
+        c.scope.tense = "future"
+    what: Any = "last frame" if which.kind == "last" else "first frame"
     return lambda scope: at_frame(
         lambda _: p.Lookup("name", doers), p.Timing(what, p.Exists(doers), scope.period()), Scope()
     )
 
 
 rule("question", "that do? <verb_led> =first|last", cost=-0.2)(lambda c, said, which: _who_first(c, None, said, which))
-rule("question", "which|what|that be the? =first|last <head>? ones|NUM? <deed_of_theirs>", cost=-0.2)(
+rule("question", "which|what|that do? be the? =first|last|next <head>? ones|NUM? <deed_of_theirs>", cost=-0.2)(
     lambda c, which, subject, _, said: _who_first(c, subject, said, which)
 )
-rule("question", "which|what <nominal> be the? =first|last ones? <deed_of_theirs>", cost=-0.2)(
+rule("question", "which|what <nominal> do? be the? =first|last|next ones? <deed_of_theirs>", cost=-0.2)(
     lambda c, subject, which, said: _who_first(c, subject, said, which)
 )
 

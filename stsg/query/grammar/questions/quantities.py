@@ -20,7 +20,7 @@ from stsg.query.grammar.meanings import (
 from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.determiners import as_lead
 from stsg.query.grammar.phrases.nouns import ANYTHING, extreme_of, modified
-from stsg.query.grammar.phrases.verbs import relation
+from stsg.query.grammar.phrases.verbs import event, relation
 from stsg.query.grammar.scope import Scope, unreadable
 from stsg.query.grammar.vocabulary.nouns import MOVING, WALKING, Noun
 from stsg.query.units import UNITS
@@ -248,6 +248,13 @@ def _of_those_there(c: Context, word: Token, verb: Token, name: Token, place: Pr
     return _of_those_that_move(c, word, verb, name, modified(c, movers, [place] if place else None))
 
 
+@rule("quantity", "the <extreme> MEASURE in|on <zone>", cost=0.3)
+def _of_the_traffic_there(c: Context, word: Token, name: Token, zone: Token) -> Quantity:
+    if not zone.value.name.endswith("lane") or name.value != "speed":
+        raise unreadable(f"Say which object's {name.text}.")
+    return _named(c, word, name, Phrase((Noun(VEHICLES),), plural=True, where=(event(c, zone).needed(),)))
+
+
 rule("quantity", "MEASURE EXTREME", cost=0.5)(lambda c, name, word: _unowned(c, word, name))
 
 # "How fast is the bus going?"
@@ -430,8 +437,23 @@ def _passing_gap(c: Context, name: Token, *_: Token | None) -> str:
     return name.value
 
 
-rule("question", "many room|side do ego PASSAGE|list to|for? <np>")(
-    lambda c, *parts: measured(c, "distance", parts[-1], None, "min", ever=True)
+@rule("question", "many room|side do <np> PASSAGE|list to|for? <np>")
+def _room_left(c: Context, subject: Phrase, _: Token, other: Phrase) -> Quantity:
+    return measured(c, "distance", other, None if subject.fixed is p.EGO else subject, "min", ever=True)
+
+
+rule("question", "many room|side do <np> PASSAGE", "many room|side be <np> PASSAGE", cost=0.1)(
+    lambda c, subject, _: measured(c, "distance", LEAD_PHRASE if subject.fixed is p.EGO else subject)
+)
+rule("question", "many room|side be there? on either|both|all side [from_ego]?", cost=-0.3)(
+    lambda c: (
+        lambda scope: p.Several(tuple(_room(c, Predicate(p.InDirection(side)))(scope) for side in ("left", "right")))
+    )
+)
+rule("question", "how_far do <np> [travels] while|when <verb_led>", cost=-0.2)(
+    lambda c, subject, said: (
+        lambda scope: _travelled(subject)(scope.during(only_while=p.Every(subject.one(), subject.fit(said.needed()))))
+    )
 )
 rule("question", "many MEASURE do ego have to|from <np>")(lambda c, name, to: measured(c, name.value, to))
 rule("question", "many room|side do ego have to|from <np>", cost=0.1)(lambda c, to: measured(c, "distance", to))

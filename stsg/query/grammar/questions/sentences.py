@@ -9,7 +9,7 @@ from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.nouns import extreme_of, modified, noun_of
 from stsg.query.grammar.questions.claims import Claim, claim, yes_or_which
 from stsg.query.grammar.questions.lookups import which
-from stsg.query.grammar.questions.moments import at_frame
+from stsg.query.grammar.questions.moments import at_frame, under_bounds
 from stsg.query.grammar.questions.quantities import measured
 from stsg.query.grammar.questions.times import FrameWhere
 from stsg.query.grammar.scope import Scope, unreadable
@@ -104,7 +104,7 @@ def _while(c: Context, question: Question, word: Token, said: Claim) -> Question
         raise unreadable("Join the two with “and”, or leave out “kept”.")
 
     def under(scope: Scope) -> p.Program:
-        over_time = question(scope.during(only_while=said.in_frame))
+        over_time = under_bounds(question, scope, only_while=said.in_frame)
         is_present = c.tokens[0].kind == "be" and not (scope.tense or scope.span or scope.moment or scope.how_often)
         # "Is there a bus ahead while I am moving?" may be about now, or about any time.
         if is_present and isinstance(over_time, p.Condition) and (scope.now or c.either(False, True)):
@@ -125,7 +125,7 @@ def _my_extreme_while(c: Context, word: Token, name: Token, said: Predicate) -> 
     return lambda scope: extreme(scope.during(only_while=meanwhile.in_frame))
 
 
-@rule("sentence", "<question> when|while <verb_led>", "<question> when|while first appear", cost=1.2)
+@rule("sentence", "<question> when|while <verb_led>", "<question> when|while first appear|visible", cost=1.2)
 def _while_doing(c: Context, question: Question, said: Predicate | None = None) -> Question:
     """ "How fast was the bus when turning?" leaves the subject out the second time."""
     nouns = [token for token in c.tokens if token.kind in ("ego", "my", "LEAD", *NOUN_KINDS)]
@@ -135,7 +135,7 @@ def _while_doing(c: Context, question: Question, said: Predicate | None = None) 
     if said is None:
         return lambda scope: at_frame(question, p.Timing("first frame", p.Exists(subject.one())), scope)
     meanwhile = claim(c, subject, said).in_frame
-    return lambda scope: question(scope.during(only_while=meanwhile))
+    return lambda scope: under_bounds(question, scope, only_while=meanwhile)
 
 
 _IN_A_NOUN = ("the", "a", "any", "CLASS", "CLASSES", "NUM", "SUPERLATIVE", "LEAD")
@@ -161,7 +161,7 @@ def _before_or_after(c: Context, question: Question, word: Token, frame: FrameWh
         "after": {"first": p.Moment(base, 1)},
         "since": {"first": p.Moment(base), "last": p.NOW},
     }
-    return lambda scope: question(scope.during(**bounds[word.kind]))
+    return lambda scope: under_bounds(question, scope, **bounds[word.kind])
 
 
 def _is_a_bare_noun(c: Context, word: Token, base: p.Timing | p.PeakFrame) -> bool:

@@ -130,7 +130,7 @@ rule("question", "[what_is]? the? =first|last frame with <np> <predicate>", cost
 rule("question", "what_time <frame_where>")(
     lambda c, frame: lambda scope: p.SecondsBetween(p.START, p.Moment(frame(scope)))
 )
-rule("question", "how_long be? it? until|before <frame_where>", cost=0.1)(
+rule("question", "how_long be? it? until|before <frame_where>", "how_soon <frame_where>", cost=0.1)(
     lambda c, frame: lambda scope: p.SecondsBetween(p.NOW, p.Moment(frame(scope.during(first=p.NOW))))
 )
 
@@ -208,14 +208,26 @@ def _which_first(c: Context, predicate: Predicate, first: Phrase, second: Phrase
 # How long and how often
 
 
+def lasting_part(said: Claim) -> p.Condition:
+    """What happens in an instant has no duration, and "0 s" would mislead."""
+
+    def lasts(node: p.Node) -> p.Node:
+        is_any_lane_change = type(node) is p.Event and node.name == "changes lane"
+        return p.Event("mid lane change") if is_any_lane_change else as_state(node)
+
+    condition = p.rewritten(said.in_frame, lasts)
+    inner = condition.condition if type(condition) is p.Every else condition
+    if type(inner) is p.Event and find("predicate", inner.name).under_way_s:
+        raise unreadable("That is placed at an instant, so it has no duration. Ask when it happens.")
+    return condition
+
+
 def _timed(what: Literal["frame count", "duration", "stretch", "occasions"], said: Claim | None) -> Quantity:
     def under(scope: Scope) -> p.Number:
         span = scope.period()
         if said is None and not (isinstance(span.first.base, str) and isinstance(span.last.base, str)):
             raise unreadable("Ask in which frame that happens, or how long it is until then.")
-        return p.Timing(
-            what, said and (said.in_frame if what == "occasions" else p.rewritten(said.in_frame, as_state)), span
-        )
+        return p.Timing(what, said and (said.in_frame if what == "occasions" else lasting_part(said)), span)
 
     return under
 
@@ -225,6 +237,11 @@ alias("frames_counted", "in|for|during? the? many frame", "count the? frame", "t
 
 @rule("question", "how_long <claim> for?", "[what_is]? the? duration|time for|during? which|that? <claim>")
 def _how_long(c: Context, said: Claim) -> Quantity:
+    match said.in_frame:
+        case p.Every(one, p.Then(first, second)) if not c.kinds.isdisjoint(("before", "until")):
+            # "How long does it wait before moving?" is about the wait.
+            ends = p.Moment(p.Timing("first frame", p.Every(one, p.Then(first, second))))
+            return lambda scope: _timed("duration", of_frames(p.Every(one, first)))(scope.during(last=ends))
     # "How long have I been stopped?" may be about this very stretch, or about all so far.
     is_this_stretch = c.scope.tense == "perfect" and not c.scope.total and c.says_been and c.either(True, False)
     return _timed("stretch" if is_this_stretch else "duration", said)

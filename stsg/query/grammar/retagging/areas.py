@@ -50,8 +50,10 @@ def _at_the_lights(token: Token, before: list[Token], after: list[Token]) -> lis
         "be",
         "ABSENT",
     )
-    has_more = last_of(before[:-2]).kind in ("EVENT", "STATUS", "DEED", "first_in_line")
-    if not (is_where and has_more) or (before[-2].kind == "after" and (after or "turn" not in before[-3].text)):
+    has_more = last_of(before[:-2]).kind in ("EVENT", "STATUS", "DEED", "first_in_line", "go")
+    if not (is_where and has_more) or (
+        before[-2].kind == "after" and (after or not before[-3].text.startswith(("turn", "go")))
+    ):
         return None
     before[-2] = Token("at", None, "at")
     return [Token("AREA", "junction", "junction")]

@@ -9,6 +9,8 @@ from stsg.query.grammar.retagging.neighbours import (
     retags,
 )
 
+_ALL_THE_OTHERS = Token("all_the_others", None, "each other")
+
 
 @retags("remain", "remains")
 def _remains(token: Token, before: list[Token], after: list[Token]) -> str | None:
@@ -31,7 +33,7 @@ def _the_longest(token: Token, before: list[Token], after: list[Token]) -> str |
 
 
 @retags(kinds=("BESIDE", "RELATION", "ZONE"))
-def _the_same_as_what(token: Token, before: list[Token], after: list[Token]) -> str | None:
+def _the_same_as_what(token: Token, before: list[Token], after: list[Token]) -> str | list[Token] | None:
     """ "Are they all on the same side?" compares them with each other, and not with the ego."""
     is_of_several = (
         first_of(before).kind in ("be", "do")
@@ -41,7 +43,9 @@ def _the_same_as_what(token: Token, before: list[Token], after: list[Token]) -> 
         and "and" not in kinds_of(before)
     )
     names_no_other = not after and {"ego", "my"}.isdisjoint(kinds_of(before)) and "as" not in token.text.split()
-    return "stranded" if "same" in token.text and is_of_several and names_no_other else None
+    if not ("same" in token.text and is_of_several and names_no_other):
+        return None
+    return [token, _ALL_THE_OTHERS] if "all" in kinds_of(before) and token.kind == "RELATION" else "stranded"
 
 
 @retags(kinds=("BESIDE",))
@@ -49,3 +53,15 @@ def _next_to_what(token: Token, before: list[Token], after: list[Token]) -> str 
     """ "What is it next to?" """
     is_open = not after and token.text.endswith((" to", " of", " with"))
     return "stranded" if is_open and first_of(before).kind in ("what", "which") else None
+
+
+@retags("shortest", "longest", "shorter", "longer")
+def _of_a_track(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    """A track is long by its time, where its object is by its box."""
+    return "stranded" if any(each.text in ("track", "tracks") for each in (*before, *after)) else None
+
+
+@retags("instance", "instances")
+def _of_a_class(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    """A class that "has one instance" has nothing near it."""
+    return "stranded" if "have" in kinds_of(before) and not {"kinds", "TRAIT"}.isdisjoint(kinds_of(before)) else None

@@ -230,3 +230,30 @@ def _by_then(verb: Token, before: list[Token], after: list[Token]) -> str | None
     """What is "gone by frame 9" passes nobody."""
     following = kinds_of(after[1:2] if first_of(after).kind == "the" else after[:1])
     return "stranded" if following in (["frame"], ["NUM"], ["then"], ["end"], ["t"], ["time"], ["now"]) else None
+
+
+@retags(kinds=("BEHIND",))
+def _or_behind(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """ "Passes in front of or behind the bus" has one verb for both."""
+    if kinds_of(before[-2:]) != ["RELATION", "or"] or before[-2].value.name != "crosses in front":
+        return None
+    return [Token("RELATION", before[-2].value._replace(name="crosses behind"), token.text)]
+
+
+@retags(kinds=("collide",))
+def _runs_into_the_road(verb: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    if not verb.text.startswith(("run", "ran")) or not verb.text.endswith("into") or "AREA" not in kinds_of(after[:2]):
+        return None
+    return [Token("PASSAGE", ("entering",), verb.text)]
+
+
+@retags("from")
+def _from_the_egos_seat(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """What is hidden is hidden from the ego anyway."""
+    is_hidden = last_of(before).kind in ("STATE", "EVENT") and before[-1].value.name.endswith("hidden")
+    return [Token("hidden_from", None, "from")] if is_hidden and first_of(after).kind == "ego" else None
+
+
+@retags("keeping")
+def _keeping_a_gap(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    return "pad" if kinds_of(after[:3]) == ["a", "NUM", "UNIT"] else None

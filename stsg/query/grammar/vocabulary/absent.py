@@ -11,7 +11,7 @@ ABSENT = [
      "audi, "
      "mercedes, volkswagen, nissan, hyundai, volvo, sedan, sedans, minivan, hatchback, double decker, convertible, "
      "make and model, digger, excavator, excavators, crane, bulldozer, "
-     "{delivery,garbage,tow,food} {truck,trucks,van,vans}, "
+     "trolley, trolleys, shopping cart, {a,the} tractor, {delivery,garbage,tow,food} {truck,trucks,van,vans}, "
      "make {of,is}", "model, company, electric, delivery, garbage, sports, autonomous, retrofitted"),
     ("traffic lights, or what a sign says", "traffic {light,lights,signal,signals}, stoplight, stop light, "
      "speed limit, "
@@ -29,7 +29,8 @@ ABSENT = [
      "looking {at,for}, caused, cause, force, forced, "
      "watching, reacting, causes, because"),
     ("traffic rules", "legal, legally, illegal, illegally, violating, violation, right of way, "
-     "{allowed,permitted} to, traffic {rule,rules,law,laws}, {correct,wrong} lane", "allowed, law"),
+     "{has,have} priority, {allowed,permitted} to, traffic {rule,rules,law,laws}, {correct,wrong} lane", "allowed, "
+     "law"),
     ("what people look like, wear or do", "man, men, woman, women, male, female, boy, boys, girl, girls, lady, gender, "
      "elderly, wearing, wear, wears, umbrella, umbrellas, hat, helmet, helmets, backpack, jacket, smiling, waving, "
      "{their,his,her} phone, conversing, directing, gesturing, {getting,get,gets,got} {on,off,into,out of} {a,the} "
@@ -49,7 +50,8 @@ ABSENT = [
     ("the ego's controls or software, or raw sensor data", "mirror, mirrors, throttle, pedal, gear, "
      "steering {angle,input}, "
      "disengage, disengagement, aeb, rss, lidar, radar, point cloud, gps, reaction time, planner, "
-     "{automatic,autonomous} emergency braking", "steering"),
+     "{automatic,autonomous} emergency braking, adaptive cruise, {collision,spot,departure} warning, "
+     "skid, skids, skidded, knocked over", "steering"),
     ("single parking spaces, or closures", "{free,empty,available,vacant,open} {,parking} {spot,spots,bay,bays}, "
      "{free,empty,available,vacant,open} parking {space,spaces}, {place,somewhere,anywhere} {to,i could,i can} park, "
      "{lane,road,footpath,pavement,sidewalk} {,is} closed, {lane,road} closure", "closed, closure"),
@@ -61,7 +63,7 @@ ABSENT = [
      "streetcar, {traffic,refuge} island, {on,in,across} the median, school zone, highway, motorway, freeway, "
      "{,on,off,exit} ramp, hard shoulder, "
      "{pickup,pick up} {,and} {dropoff,drop off}, dropoff, {main,slip,urban} {road,street}, aisle, "
-     "{road,street,surface} {wet,slippery,dry}", "shop, "
+     "standing water, central reservation, {road,street,surface} {wet,slippery,dry}", "shop, "
      "shops, wet, slippery, cat, cats, bird, birds, wall, fence, sun, sky"),
 ]  # fmt: skip
 ABSENT_IN_ANY_SENSE = frozenset(phrase for _, always, _ in ABSENT for phrase in phrases(always))

@@ -45,7 +45,7 @@ WORDS: list[tuple[str, Any, str]] = [
      "itself, as far as you can tell, really, also, finally, temporarily, kinda, "
      "bumper to bumper, edge to edge, "
      "unbroken, or both, {leaving,setting} {me,us} aside, simply, by far, even, in particular, specifically, "
-     "from {my,our,the ego 's} view, in {one,a} sentence, briefly, halfway {,across}, "
+     "from {my,our,the ego 's} view, in {one,a} sentence, in a few {words,sentences}, briefly, halfway {,across}, "
      "{,as} seen from {here,where we are,where i am}, "
      "from {my,our,the ego 's} {point of view,perspective,viewpoint,position}, from where {we are,i am}, anywhere, "
      "somewhere, straight line, euclidean, ground plane, in the ground plane, "
@@ -239,7 +239,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("cover", None, "cover, covers, covered, covering"),
     ("closest_approach", None, "{closest,nearest} approach {,distance}, distance of closest approach"),
     ("how_far", None, "how far, how much ground"),
-    ("how_long", None, "how long, how soon, how much time, how many {seconds,secs}, "
+    ("how_long", None, "how long, how much time, how many {seconds,secs}, "
      "{for,over} how {long,many seconds}"),
     ("HOW", ("speed", "max"), "how quickly, at what speed"),
     ("HOW", ("speed", "min"), "how slowly"),
@@ -394,7 +394,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("through", None, "through"),
     ("out_of", None, "out of"),
     ("in_traffic", None, "in traffic"),
-    ("stranded", None, "in the {middle,center,centre} of {the,a,my,its} lane"),
+    ("stranded", None, "in the {middle,center,centre} of {the,a,my,its} lane, in turn"),
     ("kerb", None, "kerb, curb, kerbside, curbside"),
     ("camera", None, "camera, cameras, cam"),
     ("closely", None, "{,very,too} closely"),
@@ -430,6 +430,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("compare", None, "compare"),
     ("break_down", None, "break down, breakdown"),
     ("turns_most", None, "{changes,changed} {,its} {heading,direction} {,the} most, {turns,turned} {,the} most"),
+    ("how_soon", None, "how soon"),
     # Accounts
     ("describe", None, "describe, summarise, summarize, narrate, recap, "
      "{,give me,give,write} a {,short,brief,quick} {summary,recap} {,of}, "

@@ -57,7 +57,7 @@ MEANS = {
     "at more than": "harder than, {more,} strongly than",
     "what is the distance": "how {big,large,wide,much} is the {gap,distance}, how much {gap,distance} is there",
     "what is the speed": "how {is,much is} the speed",
-    "4.5 m": "{a,one} car length",
+    "4.5 m": "a car 's length, {a,one} car length",
     "9 m": "{two,2} car lengths",
     "13.5 m": "{three,3} car lengths",
     "beside each other": "side by side",
@@ -71,7 +71,7 @@ MEANS = {
     "turn": "take the corner",
     "anyone": "any 1, {anyone,anybody,someone,somebody} else",
     "no pedestrian": "{nobody,no one} else",
-    "anything": "anything else",
+    "anything": "anything new, anything else",
     "everything": "everything else",
     "both a": "not only a",
     "not": "anywhere {but,except,other than}",
@@ -133,7 +133,7 @@ MEANS = {
     "large vehicle": "heavy vehicle",
     "and at night": "and it is night",
     "visible": "along {the,this} {road,street}, on this street",
-    "in my path": "in {my,our,the ego 's,the ego,the} corridor",
+    "in my path": "{directly,right} in {my,our} path, in {my,our,the ego 's,the ego,the} corridor",
     "how many seconds": "how many time",
     "come close to hitting": "{nearly,almost} {hit,collide with,crash into}",
     "in a turning lane": "in a turn lane",
@@ -162,7 +162,7 @@ MEANS = {
     "traffic queuing": "traffic {backed,backing} up",
     "lanes for oncoming traffic": "{oncoming,opposing} lanes, "
     "lanes {,go,going,run} {in the opposite direction,the other way}",
-    "the road": "the {road,street} {i am,we are} on",
+    "the road": "the avenue, the {road,street} {i am,we are} on",
     "stay at a steady speed": "{keep,keeps,kept,hold,holds,maintain,maintains} a {constant,steady} speed",
     "be creeping": "{creep,creeps,crept,inch,edge} forward, creep, creeps, crept",
     "finish crossing": "{get,gets,got} across {,the road,the street}, "
@@ -172,7 +172,8 @@ MEANS = {
     "me": "{my,our} bumper",
     "relative to me": "relative to {mine,ours}",
     "in my line of sight": "in {my,our,the ego 's} field of view",
-    "what crosses my path": "whose {path,trajectory} {crosses,intersects} "
+    "what crosses my path": "whose {path,trajectory} {crosses,intersects} ours, "
+    "whose {path,trajectory} {crosses,intersects} "
     "{mine,my path,the ego 's path,the ego path}, "
     "which {paths,trajectories} {cross,intersect} {mine,my path,the ego 's path,the ego path}",
     "when is the minimum time to collision": "{which,what} {frame,moment} {,of this drive,of the drive} is the most "
@@ -186,7 +187,6 @@ MEANS = {
     "reappear": "{disappear,vanish,drop out} and {,then} {reappear,come back}",
     "jump": "jump {,position,positions} between consecutive frames, jump {,position,positions} between frames",
     "jumps": "jumps {,position,positions} between frames",
-    "hidden": "{hidden,occluded} from the ego {,'s view,'s point of view,'s perspective}",
     "is visible the longest": "has the longest track",
     "am i from the next": "is {my,our} {front bumper,nose} from the",
     "closest in front of me": "{closest,nearest} to {my,our} front bumper",
@@ -198,7 +198,8 @@ MEANS = {
     "not in my path": "out of {my,our,the} way",
     "are just coming into view": "are new",
     "what is the time in": "what is the timestamp of",
-    "what does the ego do": "{summarise,summarize,describe,list} {my,our,the ego 's} {manoeuvres,maneuvers}",
+    "what does the ego do": "list {my,our} {manoeuvres,maneuvers} in order, "
+    "{summarise,summarize,describe,list} {my,our,the ego 's} {manoeuvres,maneuvers}",
     "it take for the": "it take the",
     "what is the lateral distance of": "how far to the side {,of me} is",
     "is anyone stuck behind me": "am i holding {anyone,anybody,someone} up, am i holding up {anyone,anybody,traffic}",
@@ -206,6 +207,34 @@ MEANS = {
     "on the corner on the left": "{on,at} the left corner",
     "what surface": "what {type,kind} of surface",
     "are there": "occur in the scene",
+    "how long after": "how soon after",
+    "reach": "get up to",
+    "crossing from left to right": "crossing from {my,our} left to {my,our} right",
+    "crossing from right to left": "crossing from {my,our} right to {my,our} left",
+    "cross from left to right": "{cross,crosses,crossed} from {my,our} left to {my,our} right",
+    "cross from right to left": "{cross,crosses,crossed} from {my,our} right to {my,our} left",
+    "with a dog": "walking {a,their} dog",
+    "this road": "this {motorway,highway,freeway,avenue}",
+    "than 1.5 m / s": "than {,a} walking {pace,speed}",
+    "for the work zone": "for the {roadworks,road works,works}",
+    "through the work zone": "through the {roadworks,road works,works}",
+    "debris": "debris lying",
+    "hidden by": "masked by",
+    "what is the braking needed": "how {hard,much} would {i,we} {need,have} to brake "
+    "{,to avoid a crash,to avoid a collision}",
+    "describe what": "sum up what",
+    "when do we": "show me the moment {we,i}",
+    "am i reaching into the": "is {any part of my car,my front end,my nose,my bumper} {on,over,in} the",
+    "my lane": "the lane {i am,we are} in",
+    "this a four way junction": "this a crossroads",
+    "what is the frame rate": "how much time passes between frames",
+    "what happens after": "what happens {right,just,immediately} after",
+    "can i go": "all clear to go",
+    "the nearest cone ahead": "the first cone",
+    "which side has": "which side of the {road,street} has",
+    "is there a queue": "is {,there} a queue {forming,building,building up}",
+    "did i brake hard": "was that an emergency stop",
+    "what is the braking needed to": "how {hard,much} would {i,we} {need,have} to brake to avoid {,hitting}",
 }
 
 NUMBER_WORDS = {
