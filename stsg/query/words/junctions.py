@@ -16,6 +16,7 @@ from stsg.scene.road.areas import areas_of
 _JUNCTION, _WITH_LANES = ("junction",), ("junction", "lane")
 _THE = "{the,this,that} {junction,intersection}"
 _BEHIND_M = 30.0
+_PARALLEL, _SAME_ARM = np.cos(np.radians([25, 55]))
 
 
 class Junctions(NamedTuple):
@@ -78,6 +79,12 @@ def _reach_m(view: View) -> Array:
     return reach_m[view.frame]
 
 
+def _is_on_road(view: View, rows: Array) -> Array:
+    """Lanes may run on where the drivable area was not drawn."""
+    points_m = view.centre_global_m[rows]
+    return view.road.contains("road", points_m) | view.road.contains("lane", points_m)
+
+
 @predicate("has junction", says="with a junction on its way", needs=_JUNCTION)
 def has_junction(view: View) -> Array:
     """The ego is in a junction, up to 50 m before one or up to 30 m past one. The words here are about that one."""
@@ -104,8 +111,8 @@ def far_side(view: View, beyond_m: float = 30, aside_m: float = 5) -> Array:
 )
 def at_corner(view: View, within_m: float = 5) -> Array:
     """Off the road, within {within_m} m of the junction."""
-    holds = _from_edge_m(view) <= within_m
-    holds[holds] = ~view.road.contains("road", view.centre_global_m[holds])
+    holds = (_from_edge_m(view) > 0) & (_from_edge_m(view) <= within_m)
+    holds[holds] = ~_is_on_road(view, holds)
     return holds
 
 
@@ -121,7 +128,7 @@ def cross_street(view: View, angle_deg: float = 45, within_m: float = 50) -> Arr
     steep = np.tan(np.radians(angle_deg))
     holds = (np.abs(offset_m.imag) > np.abs(offset_m.real) * steep) & (np.abs(offset_m.real) <= reach_m.real + 5)
     holds &= (_from_edge_m(view) > 0) & (_from_edge_m(view) <= within_m)
-    holds[holds] = view.road.contains("road", view.centre_global_m[holds])
+    holds[holds] = _is_on_road(view, holds)
     lane_way = np.exp(1j * match.heading_rad) * junction_of(view).way[view.frame].conj()
     is_across = (np.abs(lane_way.imag) > np.abs(lane_way.real) * steep) & (match.turn == 0)
     return holds | is_across & in_traffic(view) & (_from_edge_m(view) == 0)
@@ -144,12 +151,13 @@ def _arms(view: View, place: int) -> list[tuple[complex, int]]:
     start, end = lanes.links.T
     arriving = lanes.first_piece[np.unique(start[is_road[start] & within[end]]) + 1] - 1
     leaving = lanes.first_piece[np.unique(end[within[start] & is_road[end]])]
-    arms: list[tuple[complex, int]] = []
-    for way in (*-lanes.piece_direction[arriving], *lanes.piece_direction[leaving]):
-        same = next((at for at, (other, _) in enumerate(arms) if (way * other.conjugate()).real > 0.8), None)
-        arms += [(way, 1)] if same is None else []
-        if same is not None:
-            arms[same] = (arms[same][0], arms[same][1] + 1)
+    ways, arms = np.concatenate([-lanes.piece_direction[arriving], lanes.piece_direction[leaving]]), []
+    while len(ways):
+        # The way that most lanes run comes first, and takes in the slip lanes that fan out from it.
+        alignment = (ways[:, None] * ways.conj()).real
+        main = (alignment > _PARALLEL).sum(axis=1).argmax()
+        arms.append((complex(ways[main]), int((alignment[main] > _PARALLEL).sum())))
+        ways = ways[alignment[main] <= _SAME_ARM]
     return arms
 
 
