@@ -27,7 +27,9 @@ def suggestions(question: str, view: View, frame: int) -> list[str]:
     for candidate in dict.fromkeys(_candidates(question, view)):
         try:
             program = parse_question(candidate, view.class_names, view.convention)
-            run_program(program, view, frame)
+            # There is always a summary, and writing it takes many times longer than the question did.
+            if program != p.Tell("summary"):
+                run_program(program, view, frame)
         except Halt:
             continue
         found.setdefault(program, candidate)
