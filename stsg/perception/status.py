@@ -57,7 +57,9 @@ def usual_statuses(object_class: str) -> Array:
 
 
 def usual_by_state(scene: Scene) -> Array:
-    return np.reshape([usual_statuses(name) for name in scene.entity_classes], (-1, len(STATUSES)))[scene.state_entity]
+    usual = {name: usual_statuses(name) for name in set(scene.entity_classes)}
+    by_entity = np.reshape([usual[name] for name in scene.entity_classes], (-1, len(STATUSES)))
+    return by_entity.take(scene.state_entity, axis=0)
 
 
 def setting(scene: Scene) -> str:

@@ -97,7 +97,10 @@ def _among_traffic(scene: Scene, stands: Array, in_traffic: Array, still: Array)
     driven, passed, cross_traffic, askew, queue, junction = np.zeros((6, len(stands)))
     for place, state in enumerate(stands):
         own, now_s = entity[state], scene.time_s[scene.state_frame[state]]
-        recent = np.arange(*traffic_s.searchsorted([now_s - _TRAFFIC_MEMORY_S, now_s + _TRAFFIC_MEMORY_S]))
+        start, end = traffic_s.searchsorted([now_s - _TRAFFIC_MEMORY_S, now_s + _TRAFFIC_MEMORY_S])
+        # Most traffic is too far to the side to count, which is quick to tell.
+        aside_m = ((traffic_m[start:end] - position_m[state]) * heading[state].conjugate()).imag
+        recent = start + np.flatnonzero(np.abs(aside_m) < 2 * _LANE_M + 1)
         recent = recent[driver[recent] != own]
         offset_m = (traffic_m[recent] - position_m[state]) / heading[state]
         alignment, near = (traffic_heading[recent] / heading[state]).real, np.abs(offset_m.real) < _QUEUE_M

@@ -28,6 +28,7 @@ class Tracks:
         self.order = np.argsort(track, kind="stable")
         self._own = np.arange(len(track))
         self._shifted: dict[float, Array] = {}
+        self._windows: dict[float, tuple[Array, Array, Array]] = {}
 
     @cached_property
     def _places(self) -> Array:
@@ -36,7 +37,7 @@ class Tracks:
         return places
 
     def _unsorted(self, values: Array) -> Array:
-        return values[self._places]
+        return values.take(self._places)
 
     @cached_property
     def neighbours(self) -> tuple[Array, Array]:
@@ -57,9 +58,9 @@ class Tracks:
     def _breaks(self) -> Array:
         return ~self.continues[self.order]
 
-    def _runs(self, values: Array) -> tuple[Array, Array, Array]:
+    def runs(self, values: Array) -> tuple[Array, Array, Array]:
         """The first row, the last row and the length of each stretch of equal values."""
-        opens, values = self._breaks.copy(), values[self.order]
+        opens, values = self._breaks.copy(), values.take(self.order)
         opens[1:] |= values[1:] != values[:-1]
         return self._edges(opens)
 
@@ -70,6 +71,10 @@ class Tracks:
 
     def _spread(self, of_runs: Array, lengths: Array) -> Array:
         return self._unsorted(of_runs.repeat(lengths))
+
+    def rows_of_runs(self, lengths: Array, chosen: Array) -> tuple[Array, Array]:
+        """Each row of the chosen ones among all `runs`, as (which run, the row)."""
+        return np.flatnonzero(chosen).repeat(lengths[chosen]), self.order[chosen.repeat(lengths)]
 
     def at(self, seconds: float) -> Array:
         """The track's row nearest to this much later, or earlier if negative. It stops at the track's ends."""
@@ -106,7 +111,7 @@ class Tracks:
     def rate(self, values: Array) -> Array:
         """Change per second: centred, one-sided at a track's ends, and NaN for a lone row or across a long gap."""
         first, last, span_s = self._rate_span
-        return ((values[last] - values[first]).T * (1 / span_s)).T
+        return ((values.take(last, axis=0) - values.take(first, axis=0)).T * (1 / span_s)).T
 
     def becomes(self, before: Array, after: Array) -> Array:
         """`after` holds in this row, and `before` did in the one before it."""
@@ -114,12 +119,12 @@ class Tracks:
 
     def stretch(self, values: Array) -> tuple[Array, Array]:
         """The first and the last row of the unbroken stretch in which the values stay as they are in this row."""
-        first, last, lengths = self._runs(values)
+        first, last, lengths = self.runs(values)
         return self._spread(first, lengths), self._spread(last, lengths)
 
     def duration_s(self, holds: Array) -> Array:
         """How long the stretch around each row lasts; 0 where it does not hold."""
-        first, last, lengths = self._runs(holds)
+        first, last, lengths = self.runs(holds)
         return self._spread((self.time_s[last] - self.time_s[first]) * holds[first], lengths)
 
     def lasts(self, holds: Array, seconds: float) -> Array:
@@ -128,8 +133,10 @@ class Tracks:
 
     def total(self, holds: Array, values: Array) -> Array:
         """The sum of the values over each row's stretch."""
-        lengths = self._runs(holds)[2]
-        return self._spread(np.add.reduceat(values[self.order], np.cumsum(lengths) - lengths, dtype=float), lengths)
+        lengths = self.runs(holds)[2]
+        return self._spread(
+            np.add.reduceat(values.take(self.order), np.cumsum(lengths) - lengths, dtype=float), lengths
+        )
 
     def latest(self, holds: Array) -> Array:
         """The track's last row up to this one in which it holds, or -1."""
@@ -156,16 +163,21 @@ class Tracks:
 
     def bridged(self, holds: Array, seconds: float) -> Array:
         """Without the lapses that are over in less than this time."""
-        first, last, lengths = self._runs(holds)
+        first, last, lengths = self.runs(holds)
         following = self.neighbours[1][last]
         inside = self.continues[first] & (following >= 0) & self.continues[following]
-        return holds | self._spread(inside & (self.time_s[following] - self.time_s[first] < seconds - SLACK_S), lengths)
+        is_lapse = inside & ~holds[first] & (self.time_s[following] - self.time_s[first] < seconds - SLACK_S)
+        return holds | self._spread(is_lapse, lengths) if is_lapse.any() else holds.copy()
 
     def mostly(self, holds: Array, seconds: float) -> Array:
         """What is true in most of the rows up to this long before and after. A tie leaves the row as it is."""
-        votes = np.where(holds, 1, -1)
-        total, earlier = self._unsorted(np.cumsum(votes[self.order])), self.at(-seconds)
-        return 2 * (total[self.at(seconds)] - total[earlier] + votes[earlier]) + votes > 0
+        if seconds not in self._windows:
+            start, end = self._places[self.at(-seconds)], self._places[self.at(seconds)] + 1
+            self._windows[seconds] = start, end, (end - start).astype(np.int32)
+        start, end, size = self._windows[seconds]
+        before = np.zeros(len(holds) + 1, np.int32)
+        holds.take(self.order).cumsum(out=before[1:])
+        return 2 * (before.take(end) - before.take(start)) + holds > size
 
     def steady(self, holds: Array, seconds: float) -> Array:
         """Without flicker: a lapse, and then a blip, that is over in less than this time is ignored."""

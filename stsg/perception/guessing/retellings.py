@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from stsg.perception.guessing import beliefs
 from stsg.perception.guessing.voting import Tally, Votes
 from stsg.perception.status import usual_statuses
 from stsg.query import program as p
-from stsg.query.arrays.view import View
+from stsg.query.arrays.view import View, view_of
 from stsg.query.conventions import Convention
 from stsg.query.halt import Halt
 from stsg.query.solver import run_program
@@ -65,19 +66,24 @@ def _agree(answer: str, other: str) -> bool:
 @lru_cache(maxsize=2)
 def retellings(scene: Scene, convention: Convention) -> list[View]:
     count = int(np.clip(_STATES // (len(scene.status) + 1), _FEWEST, _MOST))
-    return [View(_retold(scene, np.random.default_rng(seed)), convention) for seed in range(count)]
+    randoms, likely = map(np.random.default_rng, range(count)), beliefs.likely_statuses(scene).T.copy()
+    if scene.detected:
+        return [View(_retold(scene, _drawn(scene, likely, random), random), convention) for random in randoms]
+    return [view_of(scene, convention).with_statuses(_drawn(scene, likely, random)) for random in randoms]
 
 
-def _retold(scene: Scene, random: np.random.Generator) -> Scene:
+def _drawn(scene: Scene, likely: Array, random: np.random.Generator) -> Array:
+    """A status for each state, from (STATUSES, states) chances. A whole track has one draw, so that none flickers."""
+    # Several times quicker than `cumsum` along so short an axis.
+    bounds = list(accumulate(map(np.multiply, likely, beliefs.status_tilt(random, 1)[0])))
+    draw = random.random(len(scene.entity_tokens)).take(scene.state_entity) * bounds[-1]
+    status = np.sum([bound <= draw for bound in bounds], axis=0, dtype=np.int8)
+    status[bounds[-1] <= 0] = NO_STATUS
+    return status
+
+
+def _retold(scene: Scene, status: Array, random: np.random.Generator) -> Scene:
     entity, count = scene.state_entity, len(scene.entity_tokens)
-    # One draw for a whole track, so that its status does not flicker.
-    likely = (beliefs.likely_statuses(scene) * beliefs.status_tilt(random, 1)).cumsum(axis=1)
-    status = (likely <= random.random(count)[entity, None] * likely[:, -1:]).sum(axis=1)
-    status = np.where(likely[:, -1] > 0, status, NO_STATUS)
-    if not scene.detected:
-        retold = replace(scene, status=status.astype(np.int8))
-        object.__setattr__(retold, "matched_pieces", scene.matched_pieces)
-        return retold
     center_m = scene.center_global_m + random.normal(0, _POSITION_ERROR_M, (count, 3))[entity]
     boxes = Boxes(scene.state_frame, entity, center_m, scene.size_wlh_m, scene.rotation_wxyz, status, scene.score)
     boxes = Boxes.join([boxes, _out_of_sight(scene, _unseen(scene, boxes, random))])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 from msgspec.structs import replace
@@ -12,7 +13,8 @@ from stsg.perception.guessing.retellings import retellings, votes_of_retellings
 from stsg.perception.guessing.voting import Meant, Tally, Votes, fits_one_frame, heaviest, votes
 from stsg.perception.guessing.worlds import worlds_of
 from stsg.query import program as p
-from stsg.query.arrays.view import View
+from stsg.query.arrays.memory import reads_statuses
+from stsg.query.arrays.view import View, view_of
 from stsg.query.conventions import NUSCENES_QA, Convention
 from stsg.query.evidence import DETECTED_BOXES, INFERRED_STATUSES, Basis, Evidence
 from stsg.query.halt import Halt
@@ -75,19 +77,27 @@ def rests_on(solution: Solution, scene: Scene, frame: int, convention: Conventio
     uncertain = {DETECTED_BOXES: scene.detected, INFERRED_STATUSES: scene.status_inferred}
     if (program := solution.program) is None or _is_an_account(program) or not any(uncertain.values()):
         return [name for name, so in uncertain.items() if so]
-    if not any(type(node) in (p.Select, p.Named) for node in p.walk(program)):
+    if scene.status_inferred:
+        # Any word may go by statuses, so only a run shows whether they are looked at.
+        view = view_of(scene, convention)
+        uncertain[INFERRED_STATUSES] = reads_statuses(lambda: _try(program, view, frame))
+    if any(uncertain.values()) and not any(type(node) in (p.Select, p.Named) for node in p.walk(program)):
         # It names only the ego, but a word such as "queues" looks at others by itself.
-        views = [View(scene.with_states(np.zeros(0, int)), convention)]
-        views += retellings(scene, convention) if scene.detected else []
+        views = [_ego_alone(scene, convention), *(retellings(scene, convention) if scene.detected else [])]
         with suppress(Halt):
             if all(run_program(program, view, frame) == solution.answer for view in views):
                 return []
-    if scene.status_inferred:
-        # Any word may go by statuses, so a view of its own shows whether they were looked at.
-        with suppress(Halt):
-            run_program(program, view := View(scene, convention), frame)
-        uncertain[INFERRED_STATUSES] = view.has_read_statuses
     return [name for name, so in uncertain.items() if so]
+
+
+def _try(program: p.Program, view: View, frame: int) -> None:
+    with suppress(Halt):
+        run_program(program, view, frame)
+
+
+@lru_cache(maxsize=2)
+def _ego_alone(scene: Scene, convention: Convention) -> View:
+    return View(scene.with_states(np.zeros(0, int)), convention)
 
 
 def ballot(solution: Solution, scene: Scene, frame: int, convention: Convention) -> tuple[str, Ballot, Meant] | None:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from stsg.query.arrays.paths import along_path
+from stsg.query.arrays.per_pair import per_pair
 from stsg.query.arrays.view import View
 from stsg.scene import footprints
 from stsg.scene.geometry import Array
@@ -67,7 +68,7 @@ class Pairs:
     @cached_property
     def gap_m(self) -> Array:
         """Between their footprints."""
-        return footprints.gap_m(*self._rectangles)
+        return _gap_m(self.view, self.subject, self.other)
 
     @cached_property
     def closing_mps(self) -> Array:
@@ -99,7 +100,7 @@ class Pairs:
         return np.abs(self.offset_m.real) + 1j * np.abs(self.offset_m.imag) - own - other
 
     @cached_property
-    def along_path(self) -> tuple[Array, Array]:
+    def along_path(self) -> Array:
         """The subject's centre as along + i·left of the way that the other drives, and its heading in those axes."""
         return along_path(self.view, self.subject, self.other)
 
@@ -111,3 +112,8 @@ class Pairs:
     @property
     def sector(self) -> Array:
         return self.view.sectors(self.subject, self.other)
+
+
+@per_pair
+def _gap_m(view: View, subject: Array, other: Array) -> Array:
+    return footprints.gap_m(*Pairs(view, subject, other)._rectangles)

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from stsg.query.arrays.per_pair import per_pair
 from stsg.query.arrays.view import View
 from stsg.scene.geometry import Array
 
@@ -81,9 +82,17 @@ def reached_s(view: View, rows: Array, ahead_m: Array | float) -> Array:
     return np.where(is_seen, np.interp(wanted_m, farthest_m, view.time_s[order]), np.nan)
 
 
-def along_path(view: View, rows: Array, references: Array) -> tuple[Array, Array]:
+@per_pair
+def along_lane_m(view: View, rows: Array, references: Array, side: int = 0) -> Array:
+    """How far each row is ahead of its reference in that one's lane, or the next on a side. NaN if not in it."""
+    assert view.scene.lane_match is not None
+    return view.scene.lane_match.along_lane_m(rows, references, side, REACH_M + 20)
+
+
+@per_pair
+def along_path(view: View, rows: Array, references: Array) -> Array:
     """Each row's centre, as along + i·left of its reference's path, and its heading as a unit in those axes."""
-    offset_m, turn = np.zeros((2, len(rows)), dtype=complex)
+    offset_m, turn = both = np.zeros((2, len(rows)), dtype=complex)
     for start in range(0, len(rows), _BLOCK_PAIRS):
         part = slice(start, start + _BLOCK_PAIRS)
         unique, which = np.unique(references[part], return_inverse=True)
@@ -98,4 +107,4 @@ def along_path(view: View, rows: Array, references: Array) -> tuple[Array, Array
         into_axes = way[which, piece].conj()
         offset_m[part] = (point_m - middle_m[which, piece]) * into_axes + (_STEPS_M[piece] + _STEPS_M[piece + 1]) / 2
         turn[part] = np.exp(1j * view.yaw_global_rad[rows[part]]) * into_axes
-    return offset_m, turn
+    return both

@@ -1,11 +1,11 @@
 """A scene as one convention sees it: a row for each state, then a row for the ego in each frame."""
 
-from collections.abc import Callable, Hashable
-from functools import cached_property, lru_cache, partial
-from typing import Any, TypeVar
+from copy import copy
+from functools import lru_cache, partial
 
 import numpy as np
 
+from stsg.query.arrays.memory import Memory, kept, note_status_read
 from stsg.query.arrays.needs import lacking
 from stsg.query.conventions import Convention
 from stsg.query.english import plural
@@ -27,8 +27,6 @@ from stsg.scene.taxonomy import (
     statuses_of,
 )
 
-T = TypeVar("T")
-
 # Status codes past STATUSES: a car whose attribute is missing, and a cone, which cannot have one.
 STATUS_UNKNOWN, STATUS_NONE = len(STATUSES), len(STATUSES) + 1
 
@@ -39,7 +37,7 @@ _AT_REST_MPS, _AT_REST_S, _AT_SPEED_MPS = 0.2, 2.0, 1.5
 # A start or a stop that is undone within this time is flicker.
 _FLICKER_S, _JITTER_M = 1.0, 0.5
 _MOVING, _PARKED, _STOPPED, _STANDING = map(STATUSES.index, ("moving", "parked", "stopped", "standing"))
-_OF_RIDING = [STATUSES.index("with rider"), STATUSES.index("without rider")]
+_RIDDEN, _RIDERLESS = STATUSES.index("with rider"), STATUSES.index("without rider")
 
 # nuScenes' kinds of pedestrian, which are asked for like classes.
 PEDESTRIAN_KINDS = ("adult", "child", "police officer", "construction worker", "stroller", "wheelchair")
@@ -49,10 +47,11 @@ _UNSIGNED_EDGES_RAD = np.radians([30.0, 90.0, 150.0])
 _UNSIGNED_SECTORS = np.array([SECTORS.index(name) for name in ("front", "front left", "back right", "back")])
 
 
-class View:
+class View(Memory):
     """Points and velocities are complex numbers, forward + i·left of the ego, so that a relation is a subtraction."""
 
     def __init__(self, scene: Scene, convention: Convention) -> None:
+        super().__init__()
         self.scene, self.convention = scene, convention
         self.first_ego_row = len(scene.state_frame)
         self.ego_entity = len(scene.entity_classes)
@@ -63,12 +62,13 @@ class View:
         self._rows = np.arange(len(self.frame))
         self._rows.flags.writeable = False
         self._first_state = scene.first_state.tolist()
-        self._remembered: dict[Hashable, Any] = {}
+        self._state_status, self.is_a_version = scene.status, False
 
-    def remembered(self, key: Hashable, compute: Callable[[], T]) -> T:
-        if key not in self._remembered:
-            self._remembered[key] = compute()
-        return self._remembered[key]
+    def with_statuses(self, status: Array) -> "View":
+        """As if the scene's states had these. Whatever does not go by statuses is worked out once for both views."""
+        other = copy(self)
+        other._state_status, other.is_a_version, other._by_status = status, True, {}
+        return other
 
     def lacking(self, needs: tuple[str, ...]) -> Array:
         """The rows for which some of this data is unknown. Halts if the whole scene lacks it."""
@@ -87,11 +87,11 @@ class View:
         assert self.scene.lane_match is not None
         return self.scene.lane_match
 
-    @cached_property
+    @kept
     def labels(self) -> Array:
         return np.array([*self.scene.entity_labels, EGO], dtype=object)
 
-    @cached_property
+    @kept
     def row_labels(self) -> Array:
         return self.labels[self.entity]
 
@@ -140,68 +140,71 @@ class View:
                 )
         return verdicts
 
-    @cached_property
+    @kept
     def class_code(self) -> Array:
         return np.unique(self.classes, return_inverse=True)[1][self.entity]
 
-    @cached_property
+    @kept
     def status(self) -> Array:
         """An index into STATUSES, or STATUS_UNKNOWN or STATUS_NONE."""
         return self._credible_status if self.convention.everyday else self._given_status
 
-    @property
-    def has_read_statuses(self) -> bool:
-        return "_given_status" in vars(self)
-
-    @cached_property
+    @kept
     def _credible_status(self) -> Array:
         """Labels lag and flicker, so one that the motion plainly contradicts gives way to it."""
         status = self._given_status.copy()
         # Inferred statuses imitate the labels, which often call a car moving while it waits.
-        at_rest = self.at_rest & (status == _MOVING)
+        at_rest = np.flatnonzero(self.at_rest & (status == _MOVING))
         status[at_rest] = np.where(self.is_class(("pedestrian",))[at_rest], _STANDING, _STOPPED)
         if not self.scene.status_inferred:
             at_speed = self.tracks.lasts(self.speed_mps > _AT_SPEED_MPS, 0.5)
             status[at_speed & np.isin(status, (_PARKED, _STOPPED, _STANDING))] = _MOVING
         return status
 
-    @cached_property
+    @kept
     def at_rest(self) -> Array:
         return self.tracks.lasts(self.speed_mps < _AT_REST_MPS, _AT_REST_S)
 
-    @cached_property
+    @kept
     def _given_status(self) -> Array:
-        scene = self.scene
+        note_status_read()
+        own = np.where(self._state_status == NO_STATUS, self._missing_status, self._state_status)
+        if self.convention.stopped_is_parked:
+            own[(own == _STOPPED) & (self.scene.state_classes != "bus")] = _PARKED
+        return np.concatenate([own, self._ego_status], dtype=np.int8)
+
+    @kept
+    def _missing_status(self) -> Array:
+        """What each state has if the source gives it none."""
         if self.convention.missing_statuses_match:
             missing = np.full(self.ego_entity, STATUS_NONE)
         else:
             missing = np.array([STATUS_UNKNOWN if statuses_of(name) else STATUS_NONE for name in self.classes])
-        if self.convention.ego_is_a_thing:
-            ego = np.full(scene.frame_count, STATUS_NONE)
-        else:
-            speed_mps = np.abs(as_complex(scene.ego_velocity_global_mps))
-            ego = np.select([speed_mps > MOVING_MPS, speed_mps <= MOVING_MPS], [_MOVING, _STOPPED], STATUS_UNKNOWN)
-        own = np.where(scene.status == NO_STATUS, missing[scene.state_entity], scene.status)
-        if self.convention.stopped_is_parked:
-            own[(own == _STOPPED) & (scene.state_classes != "bus")] = _PARKED
-        return np.concatenate([own, ego])
+        return missing.astype(np.int8)[self.scene.state_entity]
 
-    @cached_property
+    @kept
+    def _ego_status(self) -> Array:
+        if self.convention.ego_is_a_thing:
+            return np.full(self.scene.frame_count, STATUS_NONE)
+        speed_mps = np.abs(as_complex(self.scene.ego_velocity_global_mps))
+        return np.select([speed_mps > MOVING_MPS, speed_mps <= MOVING_MPS], [_MOVING, _STOPPED], STATUS_UNKNOWN)
+
+    @kept
     def centre_global_m(self) -> Array:
         """Of each footprint, under any convention."""
         return np.concatenate([as_complex(self.scene.center_global_m), self.scene.ego_center_global_m])
 
-    @cached_property
+    @kept
     def position_global_m(self) -> Array:
         if self.convention.everyday:
             return self.centre_global_m
         return as_complex(np.concatenate([self.scene.center_global_m, self.scene.ego_translation_global_m]))
 
-    @cached_property
+    @kept
     def _ego_from_global_rotation(self) -> Array:
         return np.exp(-1j * self.scene.ego_yaw_rad)[self.frame]
 
-    @cached_property
+    @kept
     def position_m(self) -> Array:
         scene = self.scene
         if not self.convention.lidar_frame:
@@ -229,20 +232,20 @@ class View:
             return sector_codes(np.angle(offset_m, deg=True))
         return _UNSIGNED_SECTORS[_UNSIGNED_EDGES_RAD.searchsorted(np.arctan2(np.abs(offset_m.imag), offset_m.real))]
 
-    @cached_property
+    @kept
     def time_s(self) -> Array:
         return self.scene.time_s[self.frame]
 
-    @cached_property
+    @kept
     def tracks(self) -> Tracks:
         return Tracks(self.entity, self.time_s)
 
-    @cached_property
+    @kept
     def track_starts(self) -> Array:
         """Entity e has the rows from `track_starts[e]` up to `track_starts[e + 1]` of `tracks.order`."""
         return np.searchsorted(self.entity[self.tracks.order], np.arange(self.ego_entity + 2))
 
-    @cached_property
+    @kept
     def _sorted_keys(self) -> Array:
         return (self.entity * self.scene.frame_count + self.frame)[self.tracks.order]
 
@@ -252,59 +255,67 @@ class View:
         places = np.searchsorted(self._sorted_keys, keys)
         return np.where(self._sorted_keys[places] == keys, self.tracks.order[places], -1)
 
-    @cached_property
+    @kept
     def velocity_mps(self) -> Array:
         """Over the ground, along the ego's axes. NaN where unknown."""
         global_mps = np.concatenate([self.scene.velocity_global_mps, self.scene.ego_velocity_global_mps])
         return as_complex(global_mps) * self._ego_from_global_rotation
 
-    @cached_property
+    @kept
     def moving(self) -> Array:
         """In motion: by the status where that tells, and otherwise by speed."""
         return self._moving_by(self.status)
 
-    @cached_property
+    @kept
     def rolling(self) -> Array:
         """In motion, without flicker: what events are built on."""
         tracks, centre_m = self.tracks, self.centre_global_m
         rolling = tracks.steady(tracks.mostly(self._moving_by(self._credible_status), _FLICKER_S / 2), _FLICKER_S)
         # A spell of "moving" that gets nowhere, in a track that is otherwise at rest, is a label's or a box's jitter.
-        first, last = tracks.stretch(rolling)
-        is_spell = tracks.continues[first] | (tracks.neighbours[1][last] >= 0)
-        strays = tracks.total(rolling, np.abs(centre_m - centre_m[first]) > _JITTER_M) > 0
-        return rolling & (strays | ~is_spell | (self.speed_mps > MOVING_MPS)[last] & (tracks.neighbours[1][last] < 0))
+        first, last, lengths = tracks.runs(rolling)
+        ends_track = tracks.neighbours[1][last] < 0
+        doubted = rolling[first] & (~ends_track | tracks.continues[first] & ~(self.speed_mps[last] > MOVING_MPS))
+        doubted &= ~(np.abs(centre_m[last] - centre_m[first]) > _JITTER_M)
+        run, rows = tracks.rows_of_runs(lengths, doubted)
+        doubted[run[np.abs(centre_m[rows] - centre_m[first[run]]) > _JITTER_M]] = False
+        rolling[rows[doubted[run]]] = False
+        return rolling
 
-    @cached_property
+    @kept
     def is_cycle(self) -> Array:
         """With scooters and the like, where their status too says only whether they have a rider."""
-        return self.is_class(CYCLES) | np.isin(self.status, _OF_RIDING)
+        return self.is_class(CYCLES) | (self.status == _RIDDEN) | (self.status == _RIDERLESS)
 
     def _moving_by(self, status: Array) -> Array:
         by_speed = self.is_cycle | self.is_class((EGO,)) | (status >= STATUS_UNKNOWN)
-        return np.where(by_speed, (self.speed_mps > MOVING_MPS) & ~self.is_class(FIXTURES), status == _MOVING)
+        return by_speed & self._moves_by_speed | ~by_speed & (status == _MOVING)
 
-    @cached_property
+    @kept
+    def _moves_by_speed(self) -> Array:
+        return (self.speed_mps > MOVING_MPS) & ~self.is_class(FIXTURES)
+
+    @kept
     def speed_mps(self) -> Array:
         return np.abs(self.velocity_mps)
 
-    @cached_property
+    @kept
     def acceleration_mps2(self) -> Array:
         return self.tracks.rate(self.speed_mps)
 
-    @cached_property
+    @kept
     def yaw_global_rad(self) -> Array:
         return np.concatenate([self.scene.yaw_rad, self.scene.ego_yaw_rad])
 
-    @cached_property
+    @kept
     def facing(self) -> Array:
         """The way that each row's front points, as a unit along the ego's axes. A cone's or barrier's is the ego's."""
         return np.where(self.is_class(FIXTURES), 1, self.box_axis)
 
-    @cached_property
+    @kept
     def box_axis(self) -> Array:
         return np.exp(1j * self.yaw_global_rad) * self._ego_from_global_rotation
 
-    @cached_property
+    @kept
     def half_m(self) -> Array:
         """Half the footprint's length + i·half its width."""
         size_m = np.concatenate(
@@ -312,12 +323,12 @@ class View:
         )
         return (size_m[:, 1] + 1j * size_m[:, 0]) / 2
 
-    @cached_property
+    @kept
     def radius_m(self) -> Array:
         """Of the circle around the footprint."""
         return np.abs(self.half_m)
 
-    @cached_property
+    @kept
     def size_wlh_m(self) -> Array:
         """The ego has one only where it is a body."""
         ego_m = self.scene.ego_size_wlh_m if self.convention.everyday else np.full(3, np.nan)

@@ -5,7 +5,7 @@ import numpy as np
 from stsg.query.arrays.needs import CORRIDOR
 from stsg.query.arrays.pairing import candidates
 from stsg.query.arrays.pairs import Pairs
-from stsg.query.arrays.paths import REACH_M, along_path, path_heading
+from stsg.query.arrays.paths import REACH_M, along_lane_m, along_path, path_heading
 from stsg.query.arrays.view import MOVING_MPS, View
 from stsg.query.english import MY
 from stsg.query.words.motion import in_traffic, is_driving, is_vehicle
@@ -37,20 +37,21 @@ def corridor_m(pairs: Pairs, margin_m: float = MARGIN_M) -> Array:
     view, match, subject, other = pairs.view, pairs.view.scene.lane_match, pairs.subject, pairs.other
     along_m, by_path = np.full(len(subject), np.nan), np.ones(len(subject), dtype=bool)
     if match is not None:
-        along_m = match.along_lane_m(subject, other, reach_m=REACH_M + 20)
+        along_m = along_lane_m(view, subject, other)
         # One that waits at an angle in a junction is about to leave the lane that it came by.
-        has_no_lane = ((match.lane < 0) | match.in_junction & (match.alignment < 0.95))[other]
+        has_no_lane = (match.lane[other] < 0) | match.in_junction[other] & (match.alignment[other] < 0.95)
         along_m[has_no_lane] = np.nan
         # A wide lane takes in the cars that stand along its kerb, which are in nobody's way.
         apart_m = (
             np.abs(match.offset_m[subject] - match.offset_m[other]) - (view.half_m[subject] + view.half_m[other]).imag
         )
-        is_aside = (view.speed_mps < 1)[subject] & (apart_m > 0) & (np.abs(match.offset_m[subject]) > 1)
-        is_aside |= ~(view.rolling | in_traffic(view))[subject]
+        is_aside = (view.speed_mps[subject] < 1) & (apart_m > 0) & (np.abs(match.offset_m[subject]) > 1)
+        is_aside |= ~(view.rolling[subject] | in_traffic(view)[subject])
         by_path = has_no_lane | is_aside & ~np.isnan(along_m)
-    offset_m, turn = on_path(pairs, by_path)
-    along_m = np.where(by_path & np.isnan(along_m), offset_m.real, along_m)
-    along_m[clear_of_path_m(pairs, offset_m, turn) > margin_m] = np.nan
+    if by_path.any():
+        offset_m, turn = on_path(pairs, by_path)
+        along_m = np.where(by_path & np.isnan(along_m), offset_m.real, along_m)
+        along_m[clear_of_path_m(pairs, offset_m, turn) > margin_m] = np.nan
     return np.where(np.abs(along_m) <= REACH_M, along_m, np.nan)
 
 
@@ -99,7 +100,8 @@ def same_lane(pairs: Pairs, margin_m: float = MARGIN_M) -> Array:
     drives = holds & is_driving(pairs.view)[pairs.subject]
     if (match := pairs.view.scene.lane_match) is not None:
         drives &= (match.in_junction | (match.lane < 0))[pairs.subject]
-    holds[drives] = _goes_its_way(pairs.where(drives), along_m[drives])
+    if drives.any():
+        holds[drives] = _goes_its_way(pairs.where(drives), along_m[drives])
     return holds
 
 
@@ -119,7 +121,9 @@ def leaders(view: View, rows: Array) -> tuple[Array, Array]:
     """For each of these that is a vehicle in traffic, the row of the next one ahead in its corridor that goes its way,
     or -1; and the gap."""
     size, traffic = len(view.frame), in_traffic(view)
-    leader, gap_m, is_due = view.remembered(leaders, lambda: (np.full(size, -1), np.full(size, np.inf), traffic.copy()))
+    leader, gap_m, is_due = view.remembered(
+        leaders, lambda: (np.full(size, -1), np.full(size, np.inf), in_traffic(view).copy())
+    )
     due = np.unique(rows[is_due[rows]])
     for _, pairs in candidates(view, due, np.flatnonzero(traffic), REACH_M) if len(due) else ():
         ahead = pairs.swapped

@@ -4,7 +4,7 @@ import numpy as np
 
 from stsg.query.arrays.needs import CORRIDOR
 from stsg.query.arrays.pairs import Pairs
-from stsg.query.arrays.paths import REACH_M, path_heading, per_view
+from stsg.query.arrays.paths import REACH_M, along_lane_m, path_heading, per_view
 from stsg.query.arrays.view import View
 from stsg.query.english import GO, MY
 from stsg.query.words.corridor import on_path
@@ -65,7 +65,7 @@ def _in_next_lane(pairs: Pairs, sign: int) -> Array:
     view, match = pairs.view, pairs.view.scene.lane_match
     holds, by_path = np.zeros(len(pairs.subject), dtype=bool), in_traffic(view)[pairs.subject]
     if match is not None:
-        holds = np.abs(match.along_lane_m(pairs.subject, pairs.other, sign, REACH_M + 20)) <= REACH_M
+        holds = np.abs(along_lane_m(view, pairs.subject, pairs.other, sign)) <= REACH_M
         # In a junction, a map's lanes fan out and have few neighbours.
         by_path &= ((match.lane < 0) | match.in_junction & (match.neighbour[:, int(sign < 0)] < 0))[pairs.other]
     offset_m, turn = on_path(pairs, by_path)
@@ -285,6 +285,7 @@ def one_way_road(view: View) -> Array:
 @predicate(
     "faces wrong way", says="to {face,point} the wrong {way,direction}, to face against {,the} traffic", needs=_LANES
 )
+@per_view
 def faces_wrong_way(view: View, angle_deg: float = 135) -> Array:
     """Outside a junction, it is turned at least {angle_deg}° from its lane's direction."""
     against = (view.lanes.alignment <= np.cos(np.radians(angle_deg))) & ~view.lanes.in_junction

@@ -31,16 +31,23 @@ _LANES = ("speed", "lane")
 
 
 @per_view
+def _step_deg(view: View) -> Array:
+    """How far each has turned to the left since its last row."""
+    heading = np.exp(1j * view.yaw_global_rad)
+    return np.angle(heading / heading[view.tracks.neighbours[0]], deg=True)
+
+
+@per_view
 def _steered(view: View, sign: int, rate_deg_s: float = 3) -> tuple[Array, Array]:
     """For each row that steers to this side, how many degrees its whole turn comes to; and that turn's stretch.
 
     A wait in the middle of a turn does not end it.
     """
-    tracks, heading = view.tracks, np.exp(1j * view.yaw_global_rad)
+    tracks = view.tracks
     under_way = view.rolling & (view.speed_mps > MOVING_MPS)
     steering = under_way & (sign * np.degrees(steering_rad_s(view)) >= rate_deg_s)
     whole = tracks.bridged(steering | ~under_way | (view.speed_mps < 1.5) & (sign * steering_rad_s(view) > 0), 1.0)
-    step_deg = sign * np.angle(heading / heading[tracks.neighbours[0]], deg=True) * tracks.becomes(whole, whole)
+    step_deg = sign * _step_deg(view) * tracks.becomes(whole, whole)
     return tracks.total(whole, step_deg * under_way) * tracks.bridged(steering, 1.0), whole
 
 
@@ -163,6 +170,7 @@ def _turned(view: View) -> Array:
     return view.tracks.recently(turns(view) | swings_in, 2)
 
 
+@per_view
 def _is_undone(view: View, within_s: float) -> Array:
     raw, tracks = view.lanes.lane_change, view.tracks
     left, right = (tracks.recently(raw == sign, within_s) | tracks.soon(raw == sign, within_s) for sign in (1, -1))

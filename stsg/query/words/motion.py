@@ -44,7 +44,7 @@ def is_road_user(view: View) -> Array:
 @per_view
 def is_parked(view: View) -> Array:
     """By the label that it has for most of its standstill, so that a flicker changes nothing."""
-    labelled = np.isin(view.status, (_PARKED, _RIDERLESS))
+    labelled = (view.status == _PARKED) | (view.status == _RIDERLESS)
     return ~view.rolling & (view.tracks.total(view.rolling, labelled - 0.5) >= 0)
 
 
