@@ -171,6 +171,18 @@ def click_row(page, key, row):
     table.locator(".dvn-scroller").click(position={"x": 30, "y": 33 * (row + 1.5)}, delay=50)
 
 
+def open_row(page, key, row):
+    """Click a row that leads to another page. A click is lost if the table is drawn anew just then, as a run ends."""
+    before = urlsplit(page.url).path
+    for tries_left in reversed(range(3)):
+        click_row(page, key, row)
+        try:
+            return page.wait_for_url(lambda url: urlsplit(url).path != before, timeout=10_000)
+        except BrowserTimeout:
+            if not tries_left:
+                raise
+
+
 def shows_colour(page, rgb, patience_ms=TIMEOUT_MS):
     """Wait until the scene has pixels of this colour."""
     for _ in range(1 + patience_ms // 500):

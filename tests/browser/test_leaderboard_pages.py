@@ -13,7 +13,7 @@ from stsg.evaluation.history.bundles import read_bundle
 from stsg.evaluation.running import runner
 from stsg.library.store import Library
 from stsg.pictures.palette import LIT, MISTAKE
-from testkit.browser import choose, click_row, leave, serve, settle, shows_colour, state
+from testkit.browser import choose, click_row, leave, open_row, serve, settle, shows_colour, state
 from testkit.fake_provider import error
 
 
@@ -70,7 +70,7 @@ def test_first_start_has_the_samples_offers_the_demo_run_and_delete_asks_first(h
         (run,) = stsg.runs()
         expect(page.locator(".st-key-scores")).to_contain_text(f"full #{run.run_id}")
 
-        click_row(page, "scores", 0)
+        open_row(page, "scores", 0)
         page.get_by_role("radio", name="Confusion matrix").click()
         expect(page.get_by_text("Blue agrees with the label")).to_be_visible()
         page.get_by_role("button", name="Export").click()
