@@ -57,6 +57,26 @@ def real_scenes(imported_home):
         return {info.name: catalog.open(info.name) for info in catalog.scenes() if not info.simulated}
 
 
+def pytest_collection_modifyitems(items):
+    """The docs' examples take minutes. Left for last, they would keep one worker busy while the other has finished."""
+    items.sort(key=lambda item: item.path.name != "test_docs.py")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """A free worker takes the next file, so that none is handed many slow tests at once and no server starts twice."""
+    from xdist.scheduler import LoadFileScheduling
+
+    class ByFile(LoadFileScheduling):
+        def _split_scope(self, nodeid):
+            # The browser tests share one Chromium and two apps.
+            return "browser" if nodeid.startswith("tests/browser/") else super()._split_scope(nodeid)
+
+    # Its own order is by the number of tests, which would leave the few slow ones for last.
+    config.option.loadscopereorder = False
+    return ByFile(config, log) if config.option.dist == "load" else None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     """CI sets this where it has the real data, so that a missing tool cannot hide a test."""

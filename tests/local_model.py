@@ -38,14 +38,15 @@ class LocalModel:
 
 @pytest.fixture(scope="module")
 def local_model(tmp_path_factory):
-    yield from _served(tmp_path_factory, "STSG_TEST_GGUF", lambda weights: ["--model", weights])
+    yield from _served(tmp_path_factory, "STSG_TEST_GGUF", "--model {} --flash-attn off")
 
 
 @pytest.fixture(scope="module")
 def local_vision_model(tmp_path_factory):
     """The folder is one that `python -m testkit.smolvlm` made."""
-    files = "--model", "{}/model.gguf", "--mmproj", "{}/mmproj.gguf"
-    yield from _served(tmp_path_factory, "STSG_TEST_SMOLVLM", lambda folder: [word.format(folder) for word in files])
+    # Flash attention reads an image twice as fast, and writes text several times slower.
+    options = "--model {}/model.gguf --mmproj {}/mmproj.gguf --flash-attn on"
+    yield from _served(tmp_path_factory, "STSG_TEST_SMOLVLM", options)
 
 
 def _served(tmp_path_factory, variable, model_options):
@@ -58,10 +59,13 @@ def _served(tmp_path_factory, variable, model_options):
     # One thread: more of them spin, and run far slower, when another test has a core.
     options = ["--host", "127.0.0.1", "--port", str(port), "--threads", "1", "--parallel", "1", "--ctx-size", "8192"]
     # Builds without F16C, such as conda-forge's, are several times slower with a 16-bit cache.
-    options += ["--cache-type-k", "f32", "--cache-type-v", "f32", "--flash-attn", "off"]
+    options += ["--cache-type-k", "f32", "--cache-type-v", "f32"]
+    options += [word.format(weights) for word in model_options.split()]
+    # BLAS halves an image's time again, and is used for images only if it is named. A build without it only warns.
+    environment = {"MTMD_BACKEND_DEVICE": "BLAS", **os.environ}
     with (
         log.open("wb") as output,
-        subprocess.Popen([server, *model_options(weights), *options], stdout=output, stderr=output) as process,
+        subprocess.Popen([server, *options], env=environment, stdout=output, stderr=output) as process,
     ):
         try:
             deadline = time.monotonic() + 120

@@ -28,7 +28,9 @@ def three(write, counts):
     return [stsg.evaluate(write(counts)), missing(10), missing(2)]
 
 
-def test_holm_agrees_with_statsmodels_and_p_with_the_interval():
+def test_holm_agrees_with_statsmodels_and_p_with_the_interval(monkeypatch):
+    # statsmodels collects garbage in every call, which takes long in a process that has run other tests.
+    monkeypatch.setattr("gc.collect", lambda: 0)
     rng = random.Random(0)
     for _ in range(100):
         p_values = [rng.random() ** 4 for _ in range(rng.randint(1, 10))]
