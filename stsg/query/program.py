@@ -273,12 +273,16 @@ class Always(Node, frozen=True):
 
 
 class Then(Node, frozen=True):
-    """`second` holds, and began after `first` held. With `from_first`, so do the frames from `first` on."""
+    """`second` holds, and began after `first` held. With `from_first`, so do the frames from `first` on.
+
+    With `onset`, only the frame in which it began does.
+    """
 
     first: Condition
     second: Condition
     within_s: float | None = None
     from_first: bool = False
+    onset: bool = False
 
 
 # Numbers

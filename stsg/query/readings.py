@@ -71,6 +71,8 @@ def reading(program: p.Program) -> str:
 
 def _question(node: p.Program) -> str:
     match node:
+        case p.Timing("duration", timed, p.Span(p.Moment(p.Timing("first frame", first, span)))) if timed == first:
+            return _question(replace(node, span=span))
         case p.At(moment, question, keep_references):
             when = _moment(moment, "in")
             return (
@@ -85,8 +87,9 @@ def _question(node: p.Program) -> str:
         case p.Listing(of, value, first, span, unit):
             order = "lowest" if first == "min" else "highest"
             return f"list {_nested(of)} by [{_bare(value)}], {order} first{_during(span)}{f' in {unit}' * bool(unit)}"
-        case p.Choose(options):
-            return "which is true: " + " or ".join(f"“{one.answer}” [that {_words(one.when)}]" for one in options)
+        case p.Choose(options, several):
+            each = (f"“{one.answer}” [that {_words(one.when)}]" for one in options)
+            return f"which {'are' if several else 'is'} true: {' or '.join(each)}"
         case p.Tell("statuses", span, of):
             return f"how many of the {_words(of or p.Select())} have each status{_during(span)}"
         case p.Frames(condition, span):
@@ -111,7 +114,7 @@ def _question(node: p.Program) -> str:
             return f"{opening} {noun} are {sometime}{_all(said) or 'there'}"
         case p.Timing(what, p.Node() as inner, span) if what in _OPENINGS and _is_plain(span) and _inverts(inner):
             return f"{_words(span)}, {_OPENINGS[what]} {_question(inner)}"
-        case p.Lookup("name", p.Select(among=None) as objects, span=None, most_common=False):
+        case p.Lookup("name", p.Select((_,), among=None) as objects, span=None, most_common=False):
             noun, said = _parts(objects, many=True)
             return f"which {noun} are {_all(said) or 'there'}"
     return f"is it true that {_words(node)}" if isinstance(node, p.Condition) else f"what is {_words(node)}"
@@ -252,7 +255,7 @@ def _timing(node: p.Timing) -> str:
 
 def _then(node: p.Then) -> str:
     within = "" if node.within_s is None else f" within {node.within_s:g} s"
-    text = f"{_part(node.first)} and then {_part(node.second)}{within}"
+    text = f"{_part(node.first)} and then {_part(node.second)}{within}{' from that frame' * node.onset}"
     return f"[{text}]" if is_of_subject(node) else f"[that {text}]"
 
 
@@ -362,6 +365,8 @@ def _not(node: p.Not) -> str:
             return f"there are no {_words(objects)}"
         case p.HasStatus("standing"):
             return "not [standing]"
+        case p.Related(p.Select() as others, p.Not(p.Event() as inner), converse=False, at_least=1, span=None):
+            return _words(inner).replace(_IT, f"[all {_words(others)}]", 1)
         case p.OtherThan(of):
             return f"among {_nested(of)}"
     return f"not {_part(node.condition)}"

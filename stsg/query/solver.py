@@ -160,7 +160,8 @@ def _choose(run: Executor, program: p.Choose) -> str:
     # "Which camera?" is asked of the cameras that this car has.
     options = [each for each in program.options if not program.several or is_recorded(run.view.scene, _needs(each))]
     true = [option.answer for option in options or program.options if _holds(run, option.when)]
-    if len(true) == 1 or program.several:
+    # One object may be in no camera's view. Of a set that does neither, there may be no members at all.
+    if len(true) == 1 or (program.several and (true or type(program.options[0].when) is not p.Exists)):
         return ", ".join(true) or "none"
     if true:
         raise Halt("ambiguous", f"More than one option is true: {' and '.join(true)}.")

@@ -192,7 +192,7 @@ def test_the_prompt_and_schema_have_every_operator_and_valid_examples():
         assert reply_schema()["$defs"][name]["properties"].keys() == node["properties"].keys()
     for _, program in EXAMPLES:
         assert program is None or read_program(msgspec.json.encode(program)) == program
-    assert len(instructions()) < 8_000
+    assert len(instructions()) < 9_000
 
 
 @pytest.mark.parametrize(

@@ -148,6 +148,8 @@ def then(history: History, node: p.Then, rows: Array) -> Array:
     holds = second & (cause >= 0)
     if node.within_s is not None:
         holds &= tracks.time_s[begins] - tracks.time_s[cause] <= node.within_s + SLACK_S
+    if node.onset:
+        holds &= begins == np.arange(len(holds))
     if node.from_first:
         sequel = tracks.soonest(holds)
         holds = (sequel >= 0) & (np.arange(len(holds)) >= tracks.stretch(first)[0][cause[sequel]])

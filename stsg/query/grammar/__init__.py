@@ -22,7 +22,7 @@ from stsg.query.grammar.parser import Token, Tree, build, clauses_of, matches, s
 from stsg.query.grammar.refusals import conjecture, refusal, respelt
 from stsg.query.grammar.retagging import tidied
 from stsg.query.grammar.scope import Scope, TimePhrase, lift_time, unreadable
-from stsg.query.grammar.sequels import completed, subject_of, together, two_questions
+from stsg.query.grammar.sequels import antecedent_of, completed, together, two_questions
 from stsg.query.grammar.tenses import scopes
 from stsg.query.halt import Halt
 from stsg.query.units import UNITS, unit_of
@@ -94,7 +94,7 @@ def _read(text: str, lexicon: Lexicon, symbol: str, convention: Convention) -> P
         if symbol != "sentence" or halt.reason != "not understood" or not (two := two_questions(words)):
             raise
     first = _parsed(_parses(two[0], lexicon, symbol), blank)
-    blank = replace(blank, introduced=subject_of(first.program))
+    blank = replace(blank, introduced=antecedent_of(first.program, two[1]))
     second = _parsed(_parses(completed(two[1]), lexicon, symbol), blank)
     return Parsed(together(first.program, second.program), tuple(dict.fromkeys(first.defaults + second.defaults)))
 
@@ -123,6 +123,9 @@ def _parses(words: list[str], lexicon: Lexicon, symbol: str) -> list[_Parse]:
         words = respelt(words, lexicon)
     ways = segmentations(words, lexicon)
     tokens = next(ways)
+    if words[:1] == ["if"] and "would" in words and (supposed := conjecture(tokens)):
+        # Without this, "if" would be taken for the end of "tell me if".
+        raise supposed
     if not _UNUSABLE.isdisjoint([token.kind for token in tokens]):
         halt = refusal(tokens, lexicon, lambda tokens: _parse(tokens, symbol) is not None)
         assert halt is not None

@@ -92,7 +92,7 @@ def segmentations(words: list[str], lexicon: Lexicon) -> Iterator[list[Token]]:
     phrases = [token.text for at, token in enumerate(first) if " " in token.text and _may_split(first, at)]
     for phrase in phrases[:_MAX_SPLITS]:
         yield scan(words, lexicon, (*clauses, phrase))
-    for at in range(1, len(words)):
+    for at in range(1, len(words) if all(token.kind != "stranded" for token in first) else 0):
         # Terse writers drop articles, also those within a phrase: "pulling away from kerb".
         if (
             any(" ".join([*words[start:at], "the", words[at]]) in lexicon.tokens for start in range(max(at - 4, 0), at))
@@ -117,7 +117,7 @@ def _is_clause(tokens: list[Token], at: int) -> bool:
     if tokens[at].text == "bus stops":
         return at > 0 and tokens[at - 1].kind in ("a", "the", "SUPERLATIVE")
     if not tokens[at].text.endswith("crossing"):
-        return previous.kind == "do"
+        return previous.kind == "do" or previous.text in ("can", "could")
     if "AREA" in (following[0].kind, following[1].kind) and following[0].kind in ("the", "a", "at", "on"):
         return True
     is_place = previous.kind in ("on", "at", "in", "to", "from", "of", "NEAR", "BESIDE", "PASSAGE", "using", "toward")

@@ -124,7 +124,7 @@ class Phrase(Struct, frozen=True, gc=False):
         if (
             self.indefinite
             and self.classes == ("pedestrian",)
-            and _is_said_of_a_driver((*self.where, *self.happenings, *conditions))
+            and is_said_of_a_driver((*self.where, *self.happenings, *conditions))
         ):
             return replace(self, nouns=(self.nouns[0]._replace(classes=ROAD_USERS),)).select(*conditions)
         classes, extra = self.classes, self._fit_each(conditions)
@@ -193,7 +193,7 @@ def _of_the_ego(node: p.Node) -> p.Node:
     return replace(node, to=ANYONE) if word.between_two and word.under_way_s else node
 
 
-def _is_said_of_a_driver(conditions: tuple[p.Condition, ...]) -> bool:
+def is_said_of_a_driver(conditions: tuple[p.Condition, ...]) -> bool:
     on_foot = any(node in _ON_FOOT for condition in conditions for node in p.walk(condition))
     return not on_foot and any(map(_is_a_drivers, conditions))
 
@@ -201,9 +201,11 @@ def _is_said_of_a_driver(conditions: tuple[p.Condition, ...]) -> bool:
 def _is_a_drivers(condition: p.Node) -> bool:
     match condition:
         case p.OnMap("bike lane" | "bus lane" | "stop line" | "junction", how):
-            return condition.area != "junction" or how in ("through", "over")
+            return condition.area != "junction" or how not in ("in", "at")
         case p.Compare(p.Measure("speed"), ">" | ">=", float(speed_mps)):
             return speed_mps >= _SPRINT_MPS
+        case p.Compare(p.Measure("speed"), _, p.Of(rival)):
+            return "pedestrian" not in str(rival)
         case p.Measure("time to collision") | p.Compare(p.Measure("distance"), "<=", 0.0):
             return True
         case p.Event(name):
@@ -249,7 +251,9 @@ def _fitted(condition: p.Condition, classes: tuple[str, ...]) -> p.Condition:
             return p.Not(MOVING)
         case p.HasStatus("stopped") if classes == ROAD_USERS:
             return p.Or((condition, p.HasStatus("standing")))
-        case p.Event(name) if classes == ("pedestrian",) and name.startswith(("queues", "swerves", "tailgates")):
+        case p.Event(name) if classes == ("pedestrian",) and (
+            name == "opposite" or name.startswith(("queues", "swerves", "tailgates"))
+        ):
             raise unreadable("People do that too, but it is worked out only for vehicles.")
         case p.HasStatus() | p.InDirection() | p.SameAs():
             return condition

@@ -107,7 +107,9 @@ def conjecture(tokens: list[Token]) -> Halt | None:
 
 def _changes_something(clause: list[Token]) -> bool:
     """What follows if things stay as they are can be worked out."""
-    return any(token.kind in _DEEDS for token in clause) and all(token.value != "stays" for token in clause)
+    return any(token.kind in (*_DEEDS, "STATUS") for token in clause) and all(
+        token.value != "stays" for token in clause
+    )
 
 
 def asks_for_room(token: Token) -> bool:

@@ -100,7 +100,8 @@ class Scope(Struct):
             span = p.Span(p.NOW)
         if self.moment is not None or any(getattr(span, name) != getattr(p.WHOLE_SCENE, name) for name in bounds):
             raise unreadable("The question names two different times.")
-        return replace(self, span=replace(span, **bounds))
+        # "Over the whole scene" only said where to look, and does not become "all through" what is left of it.
+        return replace(self, span=replace(span, **bounds), entire=self.entire and span != p.WHOLE_SCENE)
 
 
 class TimePhrase(NamedTuple):

@@ -1,5 +1,7 @@
 """Two questions in one sentence: "how many people are crossing, and how far away are they?" """
 
+from itertools import pairwise
+
 from stsg.query import program as p
 from stsg.query.grammar.meanings import Phrase
 from stsg.query.grammar.scope import unreadable
@@ -29,18 +31,28 @@ def completed(second: list[str]) -> list[str]:
     """With what the second leaves out: "and how far away?", "and which is nearest?" """
     if second in (["how", "far"], ["how", "far", "away"], ["how", "fast"], ["how", "close"], ["where"]):
         return [*second, "is", "it"]
-    if second[:2] == ["which", "is"]:
-        return ["which", "of", "them", *second[1:]]
+    after_which = second[2:] if second[1:2] in (["one"], ["ones"]) else second[1:]
+    if second[0] == "which" and after_which[:1] and after_which[0] in _OPENING:
+        return ["which", "of", "them", *after_which]
     if second in (["when"], ["when", "does", "it", "happen"], ["when", "does", "that", "happen"]):
         return ["which", "frame", "is", "it"]
     return second
 
 
-def subject_of(program: p.Program) -> Phrase | None:
-    """What "it" and "they" stand for in the second."""
+def antecedent_of(first: p.Program, second: list[str]) -> Phrase | None:
+    """What "it" and "they" stand for in the second question."""
+    subject = _subject_of(first)
+    is_an_object = any(word == "it" and last not in _OPENING for last, word in pairwise(second))
+    named = {node for node in p.walk(first) if isinstance(node, p.The | p.Named)} - {subject and subject.fixed}
+    if is_an_object and named:
+        raise unreadable("It is not clear what “it” stands for. Name the object.")
+    return subject
+
+
+def _subject_of(program: p.Program) -> Phrase | None:
     match program:
         case p.InUnit(value=inner) | p.Agree((inner, *_)) if not any(type(node) is p.At for node in p.walk(program)):
-            return subject_of(inner)
+            return _subject_of(inner)
         case p.Lookup(of=objects, span=None) | p.Count(objects, None) | p.Exists(objects) | p.Every(objects):
             pass
         case p.Of(p.Select() as among, by, "min" | "max" as pick):

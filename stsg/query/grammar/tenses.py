@@ -174,7 +174,7 @@ def _tense(tokens: list[Token], *, simple: bool = False) -> str | None:
     """That of the first finite verb. With `simple`, a plain verb such as "overtook" counts."""
     for at, token in enumerate(tokens):
         if token.kind in _AUXILIARIES and token.text not in _NOT_FINITE:
-            if token.text in ("have", "has", "had") and any(map(_is_participle, tokens[at + 1 :])):
+            if token.text in ("have", "has", "had") and _has_participle(tokens[at:]):
                 return "perfect"
             if token.value in ("past", "future", "perfect"):
                 return str(token.value)
@@ -182,6 +182,11 @@ def _tense(tokens: list[Token], *, simple: bool = False) -> str | None:
         if simple and type(token.value) is Verb and token.value.is_past:
             return "past"
     return None
+
+
+def _has_participle(tokens: list[Token]) -> bool:
+    """That of "has the highest distance travelled" belongs to the noun."""
+    return any(_is_participle(token) and last.kind != "MEASURE" for last, token in pairwise(tokens))
 
 
 def _is_participle(token: Token) -> bool:

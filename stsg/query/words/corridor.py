@@ -63,7 +63,7 @@ def _goes_its_way(pairs: Pairs, along_m: Array) -> Array:
 @relation(
     "directly ahead",
     says=f"{_DIRECTLY} {{ahead,in front}} {{of,}}, {{in,on,blocking}} {MY} {{path,way}}, in the {{path,way}} {{of,}}, "
-    "on the {road,way} ahead, to block the {path,way} {of,}, blocking, blocks",
+    "on the {road,way} ahead, to block the {path,way} {of,}, blocking, blocks, obstructing",
     needs=(CORRIDOR,),
     reach_m=REACH_M,
     implies="ego",

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from stsg.query import program as p
-from stsg.query.grammar.meanings import Context, Phrase, Predicate
+from stsg.query.grammar.meanings import Context, Phrase, Predicate, is_said_of_a_driver
 from stsg.query.grammar.parser import Token, rule
 from stsg.query.grammar.phrases.combining import Bound, bounded, counted, negation, reference_of
 from stsg.query.grammar.phrases.nouns import modified, noun_of
@@ -101,6 +101,7 @@ def _has(c: Context, others: Phrase) -> p.Condition:
     if not relations:
         word = "very near" if others.classes and KEPT_CLOSE.issuperset(others.classes) and not said else "near"
         relations = [p.Compare(p.Measure("distance", p.OTHER), "<=", c.default(word))]
+    plain = plain.as_any_road_user() if is_said_of_a_driver(tuple(relations)) else plain
     related = p.Related(plain.one() if plain.is_single else plain.select(), p.all_of(*relations), converse=True)
     return counted(related, bound)
 

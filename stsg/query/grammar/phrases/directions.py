@@ -94,6 +94,9 @@ def _last_direction(said: Predicate) -> tuple[str, p.Objects]:
 def _either_direction(c: Context, bearing: Bearing, rest: Predicate) -> Predicate:
     """ "Ahead of or behind the bus": both are measured from the bus."""
     name, of = _last_direction(rest)
+    if bearing.owner and bearing.owner.fixed is not p.EGO and rest.is_loose and type(rest.condition) is p.InDirection:
+        # "On the bus's left or right".
+        rest = replace(rest, condition=replace(rest.condition, of=c.reference(bearing.owner)))
     if (
         of is c.origin
         and not bearing.owner

@@ -409,6 +409,14 @@ def _with_extreme(c: Context, word: Token, measure: Token, origin: Phrase | None
     return Predicate(ranking=Ranking(p.Measure(measure.value, to), pick))
 
 
+@rule("transitive", "have the EXTREME|SUPERLATIVE MEASURE [travels]", cost=-0.2)
+@rule("place", "with|have the EXTREME|SUPERLATIVE MEASURE [travels]", cost=-0.2)
+def _with_longest_path(c: Context, word: Token, measure: Token) -> Predicate:
+    if measure.value != "distance" or (pick := extreme_of(word)) == "mean":
+        raise unreadable(f"Ask for the longest distance travelled, or the highest {measure.text}.")
+    return Predicate(ranking=Ranking(p.Travelled(span=c.whole_span()), pick))
+
+
 # Vague words, by their stated defaults
 
 

@@ -130,6 +130,17 @@ rule("verb", "<verb_alone> out_of <area>")(
 rule("place", "before <area>", cost=0.1)(
     lambda c, area: Predicate(p.Compare(p.DistanceTo(area, ahead=True), "<=", c.default("far")))
 )
+
+
+@rule("place", "BEHIND <area>")
+def _behind_the_line(c: Context, word: Token, area: str) -> Predicate:
+    if area != "stop line":
+        raise unreadable(f"Say “before” or “past” the {area}.")
+    return Predicate(
+        p.And((p.Compare(p.DistanceTo(area, ahead=True), "<=", c.default("far")), p.Not(p.OnMap(area, "over"))))
+    )
+
+
 rule("place", "at|by <area>")(lambda c, area: Predicate(p.OnMap(area, "at"), area))
 rule("place", "away from <area>", cost=0.1)(lambda c, area: Predicate(p.Not(p.OnMap(area, "at"))))
 rule("place", "away <area>")(lambda c, area: Predicate(p.Not(p.OnMap(area)), f"off the {area}"))
@@ -161,7 +172,7 @@ def _towards_area(c: Context, word: Token, area: Token | str) -> Predicate:
     name = area.value if isinstance(area, Token) else area
     if word.value.name in ("approaches", "heads towards", "gets closer"):
         return Predicate(p.OnMap(name, "approaching"), word.text, happening=word.value.is_simple)
-    if word.text.startswith("block"):
+    if word.text.startswith(("block", "obstruct")):
         # A car at the kerb is on the road, and blocks nothing.
         in_my_way = name == "road" or (name == "lane" and c.kinds.isdisjoint(("a", "any")))
         there = p.Event("directly ahead") if in_my_way else p.OnMap(name, "in" if name == "lane" else "over")
@@ -306,7 +317,7 @@ def _surrounded(c: Context, others: Phrase) -> Predicate:
     return Predicate(p.And((enough, p.Between(around, around))), "surrounded")
 
 
-rule("place", "in <group>")(lambda c, group: Predicate(group.where[0], "in a group"))
+rule("place", "in <group>")(lambda c, group: Predicate(p.all_of(*group.where), "in a group"))
 
 
 @rule("place", "in a? group", "in a group of <how_many>")

@@ -113,8 +113,17 @@ def _meanwhile(c: Context, first: Predicate, second: Predicate) -> Predicate:
             return Predicate(p.And((state, replace(limit, left=replace(timing, condition=state)))), happening=True)
     if second.condition in _AT_REST and first.condition is not None and _moves(first.condition):
         raise unreadable("What is at rest does not move. Ask whether it does so before, or after.")
+    if c.scope.how_often in ("always", "throughout", "not always") and not (first.happening or c.searching):
+        return _whenever(c, first, second)
     both = at_once(c, first, second)
     return Predicate(both.condition, happening=both.happening, negated=both.negated)
+
+
+def _whenever(c: Context, said: Predicate, given: Predicate) -> Predicate:
+    """To be "always moving while in the junction" is not to be always in it. One who never is may count or not."""
+    follows: p.Condition = p.Or((said.needed(), p.Not(given.needed())))
+    with_some: p.Condition = p.And((p.Ever(given.needed(), c.whole_span()), follows))
+    return Predicate(c.either(with_some, follows) if c.kinds.isdisjoint(("many", "which", "that")) else with_some)
 
 
 _AT_REST = (p.HasStatus("stopped"), p.Not(MOVING), p.Event("waits"))

@@ -131,3 +131,8 @@ def _both_ways(c: Context) -> Predicate:
         raise unreadable("Say which two directions, as in “to the left and to the right”.")
     ways = tuple(Predicate(p.Event(f"moves {side}")) for side in SIDES)
     return Predicate(p.Or(tuple(way.needed() for way in ways)), each=ways)
+
+
+@rule("transitive", "RELATION <np>? =on the|its|my? DIR side? or on? the|its|my? DIR side?", cost=-0.4)
+def _on_either_side(c: Context, word: Token, to: Phrase | None, preposition: Token, *sides: Token) -> Predicate:
+    return either(c, *[replace(_on_a_side(c, word, to, preposition, side), text=side.text) for side in sides])

@@ -124,7 +124,9 @@ def _moving_at(c: Context, verb: Token, measure: Predicate) -> Predicate:
     first = first.conditions[0] if type(first) is p.And else first
     is_speed = type(first) is p.Compare and first.left == p.Measure("speed")
     if type(first) is p.Compare and is_speed and (">" in first.comparison or measure.options or c.either(True, False)):
-        return measure
+        # "Anyone" at that speed would be taken for a driver.
+        on_foot = verb.value == WALKING and any(token.text.endswith(("one", "body")) for token in c.tokens)
+        return at_once(c, Predicate(p.IsClass(("pedestrian",))), measure) if on_foot else measure
     return at_once(c, Predicate(verb.value), measure)
 
 

@@ -150,9 +150,11 @@ rule("place", "during a|the|any|my|its? DEED", "in|through a DEED")(
 @rule("verb", "start|begin to|a? EVENT|RELATION|DEED", cost=0.1)
 def _begins(c: Context, word: Token, to: Phrase | None = None) -> Predicate:
     said = relation(c, replace(word, value=word.value._replace(is_simple=True)), to)
-    if find("predicate", word.value.name).under_way_s:
+    if find("predicate", said.condition.name if type(said.condition) is p.Event else word.value.name).under_way_s:
         return said
-    onset = of_the_same(said.needed(), lambda own: p.And((own, p.Then(p.Not(own), own))))
+    # What is under way as a span opens did not begin in it.
+    is_instant = c.whole_span().first != p.START and not c.searching
+    onset = of_the_same(said.needed(), lambda own: p.And((own, p.Then(p.Not(own), own, onset=is_instant))))
     return replace(said, condition=onset)
 
 

@@ -50,6 +50,8 @@ _NEXT_TO_M = 3.0
 )
 def _is_there_an_area(c: Context, area: Token | str, way: Predicate | None) -> Claim:
     name = area.value if isinstance(area, Token) else area
+    if c.tokens[0].kind == "how_long" and c.kinds.isdisjoint(("there", "until", "before")):
+        raise unreadable(f"The length of a {name} is not worked out.")
     if name == "lane" and way is not None and not way.options and _way_of(way) in SIDES:
         return of_the_ego(p.Event(f"has {_way_of(way)} lane"))
     if way is None or not way.options:

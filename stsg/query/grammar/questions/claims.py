@@ -9,7 +9,7 @@ from stsg.query import program as p
 from stsg.query.grammar.meanings import KEEPS_TO_A_LANE, Context, Phrase, Predicate, Quantity, Question, is_between_two
 from stsg.query.grammar.phrases.combining import are_disjoint, bounded, how_often, in_all_frames, negation, reference_of
 from stsg.query.grammar.scope import JUST_NOW, SO_FAR, Scope, unreadable
-from stsg.query.grammar.vocabulary.nouns import MOVING, RIDDEN
+from stsg.query.grammar.vocabulary.nouns import MOVING, RIDDEN, ROAD_USERS
 from stsg.query.words.registry import find
 
 PRESENT = Predicate()
@@ -171,6 +171,9 @@ def claim(c: Context, subject: Phrase, predicate: Predicate | None = None, *, ex
     predicate = predicate or PRESENT
     if subject.text.endswith("traffic") and not (existential or c.searching) and _is_of_pace(subject, predicate):
         # "Is traffic stopped?" is not answered by one car, and least of all by a parked one.
+        if c.scope.tense == "perfect" and not c.says_been:
+            # What "has stopped" is at rest now.
+            c.scope.tense = None
         said_of_it = predicate.condition.conditions if type(predicate.condition) is p.And else ()
         where = [part for part in said_of_it if isinstance(part, p.InDirection | p.OnMap)]
         subject = replace(subject, determiner="most", where=(*subject.where, p.Not(p.HasStatus("parked")), *where))
@@ -179,7 +182,12 @@ def claim(c: Context, subject: Phrase, predicate: Predicate | None = None, *, ex
         doers = replace(subject, where=(*subject.where, p.Ever(predicate.needed())))
         is_asked = c.kinds.isdisjoint(("what", "which", "many", "how_long"))
         subject = c.either(replace(subject, determiner="any"), doers) if is_asked else subject
-    if subject.determiner == "the" and subject.plural and "all" not in c.kinds and _one_is_enough(c, predicate):
+    if (
+        subject.determiner == "the"
+        and subject.plural
+        and "all" not in c.kinds
+        and _one_is_enough(c, subject, predicate)
+    ):
         subject = replace(subject, determiner="any")
     if subject.determiner in ("all", "most", "not all"):
         subject, predicate = within_reach(c, subject, predicate)
@@ -224,7 +232,7 @@ def claim(c: Context, subject: Phrase, predicate: Predicate | None = None, *, ex
             subject = replace(subject, determiner="all")
         existential = c.scope.how_often in ("always", "throughout")
     if (
-        subject.determiner == "any"
+        (subject.determiner == "any" or (subject.determiner == "bare" and subject.text.startswith("some")))
         and not (existential or subject.plural)
         and c.scope.how_often in ("always", "throughout")
     ):
@@ -263,14 +271,16 @@ def _halves(options: tuple[Predicate, ...]) -> tuple[Predicate, ...]:
     return tuple(replace(each, condition=p.Or(tuple(half))) for each, half in zip(options, halves, strict=True))
 
 
-def _one_is_enough(c: Context, said: Predicate) -> bool:
+def _one_is_enough(c: Context, subject: Phrase, said: Predicate) -> bool:
     """The cones "are blocking my lane" or "are in my way" if one of them is."""
     is_in_the_way = any(
-        token.text.startswith(("block", "obstruct", "hid")) or "way" in token.text.split()[1:] for token in c.tokens
+        token.text.startswith(("block", "obstruct", "hid")) or token.kind == "ZONE" for token in c.tokens
     )
-    names = {getattr(node, "name", None) for node in p.walk(said.condition)} if said.condition else set()
+    parts = said.condition.conditions if type(said.condition) is p.And else (said.condition,)
+    names = {part.name for part in parts if type(part) is p.Event}
+    is_an_obstacle = "same lane" in names and set(subject.classes).isdisjoint(ROAD_USERS)
     blocks = not names.isdisjoint(("directly ahead", "blocks view", "hides")) or said.text.startswith("block")
-    return is_in_the_way and blocks and type(said.condition) is not p.Not
+    return is_in_the_way and (blocks or is_an_obstacle) and not said.negated
 
 
 def _is_of_pace(subject: Phrase, said: Predicate) -> bool:

@@ -328,7 +328,8 @@ alias("person", "CLASS")
 def _is_ridden(c: Context, cycle: Phrase) -> Claim:
     if not set(cycle.classes) <= {"bicycle", "motorcycle"} or not cycle.classes:
         raise unreadable("Only bicycles and motorcycles have riders.")
-    return claim(c, cycle, Predicate(RIDDEN))
+    is_some_of_them = cycle.plural and cycle.determiner == "the"
+    return claim(c, replace(cycle, determiner="any") if is_some_of_them else cycle, Predicate(RIDDEN))
 
 
 # Traits

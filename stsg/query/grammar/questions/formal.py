@@ -19,9 +19,9 @@ rule("option", "LABEL <bracketed_claim>")(lambda c, label, said: [(label.value, 
 rule("option", "LABEL <bracketed_claim> or <option>")(lambda c, label, said, rest: [(label.value, said), *rest])
 
 
-@rule("clause", "which_is_true <option>")
-def _which_is_true(c: Context, options: list[tuple[str, Claim]]) -> Claim:
-    return choice(*options)
+@rule("clause", "=which_is_true <option>")
+def _which_is_true(c: Context, opening: Token, options: list[tuple[str, Claim]]) -> Claim:
+    return choice(*options)._replace(several=" are " in opening.text)
 
 
 @rule("np", "[ <np> or_else <np> ]")

@@ -9,7 +9,7 @@ from stsg.query.grammar.meanings import Context, Phrase, Predicate, Question
 from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.combining import either
 from stsg.query.grammar.phrases.determiners import as_lead
-from stsg.query.grammar.phrases.directions import SIDES
+from stsg.query.grammar.phrases.directions import SIDES, side_of_the_way
 from stsg.query.grammar.phrases.nouns import ANYTHING, modified, noun_of, ranking
 from stsg.query.grammar.phrases.sides import sided
 from stsg.query.grammar.phrases.verbs import event, relation
@@ -54,7 +54,7 @@ def _identity(subject: Phrase) -> Any:
 
 
 def _asks_for_any(c: Context) -> bool:
-    return [token.kind for token in c.tokens[:2]] == ["list", "any"]
+    return c.tokens[0].kind == "list" and c.tokens[1].text.startswith(("any", "every"))
 
 
 @rule("question", "[what_is] <np>", "<np> be what", "what <np> be")
@@ -101,7 +101,13 @@ def which(c: Context, subject: Phrase, predicate: Predicate | None, trait: Any =
     return lambda scope: ranked(replace(scope, span=scope.frames(whole_by_default=True)) if "get" in c.kinds else scope)
 
 
-rule("question", "which of they <verb_phrase>")(lambda c, said: which(c, c.it(), said))
+@rule("question", "which of they <verb_phrase>")
+def _which_of_them(c: Context, said: Predicate) -> Question:
+    if c.it().fixed is not None:
+        raise unreadable("Say among which objects.")
+    return which(c, c.it(), said)
+
+
 rule("question", "among|of all? the? <nominal> which|what <verb_phrase>")(which)
 rule("question", "which|what <nominal> be <np> SUPERLATIVE to|from")(
     lambda c, subject, origin, word: which(c, subject, Predicate(ranking=ranking(c, word, origin)))
@@ -258,6 +264,15 @@ rule(
 rule("question", "where <origin> be <np>", "<origin> where be <np>")(
     lambda c, to, subject: _look_up("direction", subject, to)
 )
+
+
+@rule("question", "on? which|what side of the AREA be <np> on?")
+def _which_side_of_the_road(c: Context, area: Token, subject: Phrase) -> Question:
+    if area.value != "road":
+        raise unreadable("Only the road has sides here.")
+    return _doing_which(c, subject, either(c, *[side_of_the_way(side, p.EGO) for side in SIDES]))
+
+
 rule("question", "on|to? which|what side <origin>? be <np> on?")(lambda c, to, subject: _look_up("side", subject, to))
 
 

@@ -226,6 +226,8 @@ def _time_between(c: Context, *parts: Any) -> Quantity:
 
 @rule("question", "how_long do it [takes] for? <np> to <verb_led>", "how_long do <np> [takes] to <verb_led>")
 def _how_long_it_takes(c: Context, subject: Phrase, said: Predicate) -> Quantity:
+    if subject.determiner == "all":
+        raise unreadable("Ask it of one object, or how long it is until none is left.")
     if type(said.condition) is p.OnMap and said.condition.how == "leaving":
         # To clear a junction takes as long as one is in it.
         said = Predicate(p.OnMap(said.condition.area))

@@ -181,6 +181,9 @@ def _named(c: Context, word: Token | None, name: Token, subject: Phrase, to: Phr
     ever = word is not None and (
         word.text in ("top", "peak") or not c.kinds.isdisjoint(("get", "appear")) or is_of_a_lead
     )
+    is_between_others = to is not None and "between" in c.kinds and p.EGO not in (subject.fixed, to.fixed)
+    if word and extreme_of(word) == "min" and is_between_others and not ever and c.scope.is_unstated:
+        ever = c.convention.everyday and c.either(True, False)
     return measured(c, name.value, subject, to, extreme_of(word) if word else None, ever=ever)
 
 
@@ -445,7 +448,12 @@ def _room_left(c: Context, subject: Phrase, _: Token, other: Phrase) -> Quantity
 rule("question", "many room|side do <np> PASSAGE", "many room|side be <np> PASSAGE", cost=0.1)(
     lambda c, subject, _: measured(c, "distance", LEAD_PHRASE if subject.fixed is p.EGO else subject)
 )
-rule("question", "many room|side be there? on either|both|all side [from_ego]?", cost=-0.3)(
+rule(
+    "question",
+    "many room|side be there? on either|both|all side [from_ego]?",
+    "many room|side do ego have on either|both side",
+    cost=-0.3,
+)(
     lambda c: (
         lambda scope: p.Several(tuple(_room(c, Predicate(p.InDirection(side)))(scope) for side in ("left", "right")))
     )

@@ -102,6 +102,10 @@ rule("sentence", "<setting> <question>", cost=2.5)(lambda c, _, question: questi
 def _while(c: Context, question: Question, word: Token, said: Claim) -> Question:
     if any(token.value == "stays" for token in c.tokens[c.tokens.index(word) :]):
         raise unreadable("Join the two with “and”, or leave out “kept”.")
+    match said.in_frame:
+        case p.Every(p.Select() as some, p.Event() as deed) if c.kinds.isdisjoint(("all", "both", "QUANTIFIED")):
+            # "While the people are crossing" does not wait until all that are about do.
+            said = said._replace(in_frame=p.Exists(replace(some, where=(*some.where, deed))))
 
     def under(scope: Scope) -> p.Program:
         over_time = under_bounds(question, scope, only_while=said.in_frame)

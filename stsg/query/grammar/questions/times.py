@@ -281,7 +281,8 @@ def _length_or_duration(c: Context, word: Token | None, head: Phrase, direction:
     subject, scope = replace(head, determiner="the", ranking=ranking(c, word) if word else None), c.scope
     is_about_size = word is not None and word.value[0] in ("length", "shortness")
     if not is_about_size and (
-        scope.unit in ("s", "min")
+        c.tokens[0].text.startswith("for ")
+        or scope.unit in ("s", "min")
         or scope.in_scene
         or (scope.tense and not scope.unit)
         or scope.span

@@ -9,7 +9,7 @@ from stsg.query.arrays.paths import REACH_M
 from stsg.query.grammar.idioms import in_corridor, is_lengthwise
 from stsg.query.grammar.meanings import Context, Phrase, Predicate
 from stsg.query.grammar.parser import Token, alias, rule
-from stsg.query.grammar.phrases.combining import at_once
+from stsg.query.grammar.phrases.combining import at_once, reference_of
 from stsg.query.grammar.phrases.nouns import ANYTHING, modified
 from stsg.query.grammar.phrases.places import in_area
 from stsg.query.grammar.phrases.sequences import lasting
@@ -63,7 +63,9 @@ def _of_area(c: Context, area: str, where: Predicate | None) -> Room:
         # A strip that runs beside me goes on ahead and behind.
         where = Predicate(p.Compare(p.Measure("sideways distance"), "<=", c.default("very near")))
     there = in_area(c, area, where)
-    is_one = there.condition == p.OnMap(area, "in next") or (where and where.condition == p.Event("far side"))
+    place = where.condition if where else None
+    is_one = there.condition == p.OnMap(area, "in next") or place == p.Event("far side")
+    is_one |= place is not None and reference_of(place) not in (None, p.EGO)
     return Room(there if is_one else at_once(c, there, _close(c)))
 
 
@@ -76,7 +78,10 @@ def _is_free(c: Context, room: Room, word: Token, of: Phrase = ANYTHING) -> Clai
     taken = p.Exists(modified(c, of, [room.within]).select())
     if word.kind == "occupied":
         return of_frames(taken)
-    return of_frames(p.Not(taken) if room.is_there is None else p.And((p.Every(p.EGO, room.is_there), p.Not(taken))))
+    free = p.Not(taken) if room.is_there is None else p.And((p.Every(p.EGO, room.is_there), p.Not(taken)))
+    # What is clear for 3 s, or while I cross, is so all through.
+    is_all_through = c.scope.how_often is None and bool(c.scope.entire or c.scope.reach or "while" in c.kinds)
+    return of_frames(free, negated=is_all_through)
 
 
 rule("clause", "be|do <zone> be? =clear|occupied <direction>")(

@@ -57,3 +57,12 @@ def _at_the_lights(token: Token, before: list[Token], after: list[Token]) -> lis
         return None
     before[-2] = Token("at", None, "at")
     return [Token("AREA", "junction", "junction")]
+
+
+@retags("right")
+def _right_in_it(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    """A cyclist who is "right in the bike lane" need not be on the right."""
+    is_a_place = first_of(after).kind in ("in", "on", "at", "by") and not {"AREA", "ZONE"}.isdisjoint(
+        kinds_of(after[:3])
+    )
+    return "pad" if is_a_place and last_of(before).kind in (*NOUN_KINDS, "NUM", "ego", "be") else None

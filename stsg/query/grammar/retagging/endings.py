@@ -9,6 +9,7 @@ from stsg.query.grammar.retagging.neighbours import (
     retags,
 )
 
+_OPENS_A_NOUN = (*NOUN_KINDS, "STATUS", "MOVE", "MEASURE", "time", "stretch")
 _ALL_THE_OTHERS = Token("all_the_others", None, "each other")
 
 
@@ -29,7 +30,8 @@ def _the_longest(token: Token, before: list[Token], after: list[Token]) -> str |
     """ "Stopped the longest" is not about length."""
     previous = last_of(before, but=("the", "pad", "for"))
     is_of_time = previous.kind not in ("be", "'s", "and", "or", "", *NOUN_KINDS) or previous.value == "stays"
-    return "for_longest" if is_of_time and not after else None
+    is_after_a_verb = previous.kind in ("EVENT", "STATUS", "MOVE") and first_of(after).kind not in _OPENS_A_NOUN
+    return "for_longest" if is_of_time and (not after or is_after_a_verb) else None
 
 
 @retags(kinds=("BESIDE", "RELATION", "ZONE"))

@@ -120,7 +120,7 @@ def _it(token: Token, before: list[Token], after: list[Token]) -> str | None:
         return "an_earlier_one"
     things = [each for each in before if each.kind in ("CLASS", "ego", "LEAD") and each.text not in ("me", "us")]
     things = [each for each, last in zip(things, [NOTHING, *things], strict=False) if last.kind != "LEAD"]
-    if last_of(before, but=("be", "do", "have")).kind not in JOINTS or len(things) < 2:
+    if last_of(before, but=("be", "do", "have")).kind not in (*JOINTS, "as") or len(things) < 2:
         return None
     return "the_other" if len(things) == 2 and things[0].text in ("i", "we") else "either_one"
 
@@ -168,7 +168,7 @@ def _the_ego_alone(token: Token, before: list[Token], after: list[Token]) -> lis
     return things if is_third_person and last_of(before).kind in JOINTS and first_of(after).kind != "be" else None
 
 
-@retags("each")
+@retags("each", "every")
 def _one_by_one(token: Token, before: list[Token], after: list[Token]) -> str | None:
     """ "The speed of each car" is a number for each."""
     asks_for_a_value = first_of(before).kind not in ("be", "do", "have")
@@ -178,3 +178,9 @@ def _one_by_one(token: Token, before: list[Token], after: list[Token]) -> str | 
 @retags("sort")
 def _sorts(token: Token, before: list[Token], after: list[Token]) -> str | None:
     return "sort" if last_of(before, but=("lead", "pad")) is NOTHING and first_of(after).kind != "of" else None
+
+
+@retags("name", "names")
+def _a_name(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    is_a_noun = last_of(before).kind == "the" and first_of(after).kind == "of"
+    return [Token("TRAIT", "name", token.text)] if is_a_noun else None

@@ -46,3 +46,8 @@ def _all_the_while(token: Token, before: list[Token], after: list[Token]) -> lis
     if not (token.value == "always" and token.text.endswith(" time") and has_clause and len(before) > 2):
         return None
     return [token, Token("while", None, "while")]
+
+
+@retags("that")
+def _while_that(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    return "pad" if kinds_of(before[-2:]) == ["HOW_OFTEN", "while"] and before[-2].text.endswith(" time") else None

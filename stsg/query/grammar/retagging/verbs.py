@@ -1,6 +1,6 @@
 """Verbs, and words that look like verbs, that their neighbours give another sense."""
 
-from stsg.query.grammar.lexicon import ADJECTIVES, NOUN_KINDS, Verb
+from stsg.query.grammar.lexicon import ADJECTIVES, NOTHING, NOUN_KINDS, Verb
 from stsg.query.grammar.parser import Token
 from stsg.query.grammar.retagging.neighbours import (
     ADVERBS,
@@ -119,7 +119,7 @@ def _what_remains(token: Token, before: list[Token], after: list[Token]) -> str 
     """ "How many are left at the end?" """
     is_plural = last_of(before).text in ("are", "were", "be", "there") and before[0].kind in ("many", "how_long")
     is_plural |= last_of(before).kind == "CLASSES" and first_of(after).kind not in ("", "now")
-    goes_on = first_of(after).kind in ("", "in", "at", "by", "after", "now", "until", "before")
+    goes_on = first_of(after).kind in ("", "in", "at", "by", "after", "now", "until", "before", "besides")
     return "left_over" if is_plural and goes_on else None
 
 
@@ -257,3 +257,23 @@ def _from_the_egos_seat(token: Token, before: list[Token], after: list[Token]) -
 @retags("keeping")
 def _keeping_a_gap(token: Token, before: list[Token], after: list[Token]) -> str | None:
     return "pad" if kinds_of(after[:3]) == ["a", "NUM", "UNIT"] else None
+
+
+@retags("passed by")
+def _is_passed_by(verb: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """ "Are we passed by a cyclist?" is not "have we passed by one?" """
+    auxiliary = next((each for each in reversed(before) if each.kind in ("be", "do", "have", "that_are")), NOTHING)
+    if auxiliary.kind not in ("be", "that_are") or not after:
+        return None
+    return [
+        Token("PASSIVE", verb.value._replace(is_simple=before[-1].text != "being"), "passed"),
+        Token("by", None, "by"),
+    ]
+
+
+@retags(kinds=("EVENT", "RELATION"))
+def _about_to_cross(verb: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """One who is crossing already is not about to."""
+    is_soon = kinds_of(before[-4:]) == ["next", "NUM", "UNIT", "be"] and before[-1].text == "going to"
+    is_the_road = verb.value.name == "crosses the road" or (verb.value.name == "crosses" and not after)
+    return [Token("begin", None, "begin"), verb] if is_soon and is_the_road else None

@@ -17,6 +17,7 @@ ABSENT = [
      "speed limit, "
      "speeding, billboard, {protected,unprotected}, signalized, signalised, unsignalized, unsignalised, all way stop, "
      "{yield,give way,speed} {sign,signs}, {pedestrian,walk} {signal,signals,light,lights}, temporary lights, "
+     "against the {signal,light,lights}, "
      "{jump,jumps,jumped,run,ran} the {light,lights}", "sign, signs, light, "
      "lights, signal, signals, written, say, says, posted"),
     ("a vehicle's lights, plates or sounds", "headlight, headlights, {brake,tail,hazard} {light,lights}, turn "
@@ -45,7 +46,7 @@ ABSENT = [
      "carefully, too {fast,slow,slowly,hard,soon,late,early,long,much}, enough, hesitate, "
      "{driving,the} test, {anything,something} wrong, do {i,we} {need,have} to, {ride,drive,driving} smooth, "
      "{braking,stop,stopping,acceleration,turn} smooth, necessary, {i,we} needed to, {stop,brake,react} in time, "
-     "smooth {ride,drive}", "smooth, wrong, "
+     "smooth {ride,drive,stop,turn}, erratically, erratic", "smooth, wrong, "
      "smoothly, good, bad, worry"),
     ("the ego's controls or software, or raw sensor data", "mirror, mirrors, throttle, pedal, gear, "
      "steering {angle,input}, "

@@ -41,7 +41,7 @@ WORDS: list[tuple[str, Any, str]] = [
      "of any {kind,type,sort,class}, "
      "counting each {,one,of them,car,object,pedestrian} {,only} once, "
      "instantaneous, magnitude, with {timestamps,times}, "
-     "from {its,their} {,own} {point of view,perspective}, themselves, at any distance, "
+     "from {its,their} {,own,driver 's} {point of view,perspective}, themselves, at any distance, "
      "itself, as far as you can tell, really, also, finally, temporarily, kinda, "
      "bumper to bumper, edge to edge, "
      "unbroken, or both, {leaving,setting} {me,us} aside, simply, by far, even, in particular, specifically, "
@@ -372,7 +372,7 @@ WORDS: list[tuple[str, Any, str]] = [
         "among", "hard", ",",
     )],
     # Readings
-    ("which_is_true", None, "which is true"),
+    ("which_is_true", None, "which is true, which are true"),
     ("all_through", None, "all through the frames"),
     ("ego_too", None, "{the ego,me,us} included, including {the ego,me,us}"),
     ("or_else", None, "or else"),
@@ -394,7 +394,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("through", None, "through"),
     ("out_of", None, "out of"),
     ("in_traffic", None, "in traffic"),
-    ("stranded", None, "in the {middle,center,centre} of {the,a,my,its} lane, in turn"),
+    ("stranded", None, "in the {middle,center,centre} of {the,a,my,its} lane, {,merge,merging} in turn"),
     ("kerb", None, "kerb, curb, kerbside, curbside"),
     ("camera", None, "camera, cameras, cam"),
     ("closely", None, "{,very,too} closely"),

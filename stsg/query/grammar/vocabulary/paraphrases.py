@@ -176,7 +176,8 @@ MEANS = {
     "whose {path,trajectory} {crosses,intersects} "
     "{mine,my path,the ego 's path,the ego path}, "
     "which {paths,trajectories} {cross,intersect} {mine,my path,the ego 's path,the ego path}",
-    "when is the minimum time to collision": "{which,what} {frame,moment} {,of this drive,of the drive} is the most "
+    "when is the minimum time to collision": "what {is,was} the most {critical,dangerous} moment of {the,this} drive, "
+    "{which,what} {frame,moment} {,of this drive,of the drive} is the most "
     "{critical,dangerous,risky}, {what,when} {is,was} the most {critical,dangerous,risky} {frame,moment}",
     "a dropout of": "{a gap,any gaps,gaps} in the track of",
     "blocking the junction": "blocking the box",
@@ -206,7 +207,7 @@ MEANS = {
     "on the corner on the right": "{on,at} the right corner",
     "on the corner on the left": "{on,at} the left corner",
     "what surface": "what {type,kind} of surface",
-    "are there": "occur in the scene",
+    "are there": "occur in this scene, occur in the scene",
     "how long after": "how soon after",
     "reach": "get up to",
     "crossing from left to right": "crossing from {my,our} left to {my,our} right",
@@ -235,6 +236,11 @@ MEANS = {
     "is there a queue": "is {,there} a queue {forming,building,building up}",
     "did i brake hard": "was that an emergency stop",
     "what is the braking needed to": "how {hard,much} would {i,we} {need,have} to brake to avoid {,hitting}",
+    "it take me": "it take the ego",
+    "by class": "per {class,type,category}",
+    "by distance": "in order of distance",
+    "by speed": "in order of speed",
+    "when are there the most road users in the junction": "when is the {junction,intersection} {,the} busiest",
 }
 
 NUMBER_WORDS = {
