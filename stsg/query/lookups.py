@@ -88,6 +88,8 @@ def listing(run: Run, asked: p.Listing) -> str:
     order = np.argsort(values * (1 if asked.first == "min" else -1), kind="stable")
 
     def said(value: float) -> str:
+        if type(asked.value) is p.Timing and asked.value.what == "first frame" and np.isfinite(value):
+            return f"frame {value:.0f}"
         return format_number(value / scale, unit) if np.isfinite(value) else "unknown" if np.isnan(value) else "none"
 
     return ", ".join(f"{view.row_labels[rows[at]]}: {said(float(values[at]))}" for at in order) or "nothing"

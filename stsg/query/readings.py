@@ -255,7 +255,7 @@ def _timing(node: p.Timing) -> str:
 
 def _then(node: p.Then) -> str:
     within = "" if node.within_s is None else f" within {node.within_s:g} s"
-    text = f"{_part(node.first)} and then {_part(node.second)}{within}{' from that frame' * node.onset}"
+    text = f"{_part(node.first)} and then {'newly ' * node.onset}{_part(node.second)}{within}"
     return f"[{text}]" if is_of_subject(node) else f"[that {text}]"
 
 

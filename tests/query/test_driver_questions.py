@@ -153,7 +153,6 @@ def test_what_might_be_is_not_in_the_data(question):
         "How long does the overtake take?",
         "Which track is the shortest?",
         "Which classes have only one instance?",
-        "Is that guy behind tailgating me?",
         "Did I creep forward while waiting?",
         "How close did I get to the cones as I passed?",
         "How much time passes between the bus and the motorcycle going by?",

@@ -19,6 +19,7 @@ from stsg.scene.taxonomy import (
     DETECTION_CLASSES,
     EGO,
     FIXTURES,
+    FOUR_WHEELERS,
     MAYBE,
     NO_STATUS,
     STATUSES,
@@ -124,9 +125,11 @@ class View(Memory):
 
     @staticmethod
     def _kinds(classes: tuple[str, ...]) -> list[str]:
-        is_any_vehicle = set(classes).issuperset(VEHICLES)
-        names = [name for name in classes if name != EGO and not (is_any_vehicle and name in VEHICLES)]
-        return ["vehicle", *names] if is_any_vehicle else names
+        # Among the four wheelers "vehicle" is just a class, where as a kind it would bring in the cycles.
+        for group, members in (("vehicle", VEHICLES), ("four wheeler", FOUR_WHEELERS)):
+            if set(classes).issuperset(members):
+                return [group, *(name for name in classes if name != EGO and name not in members)]
+        return [name for name in classes if name != EGO]
 
     def _verdicts(self, classes: tuple[str, ...]) -> Array:
         return self.remembered((View._verdicts, classes), lambda: self._judged(classes))

@@ -13,7 +13,7 @@ from stsg.query.halt import Halt
 from stsg.query.units import format_number
 from stsg.query.words.junctions import junction_of, whole_junctions
 from stsg.query.words.registry import find
-from stsg.query.words.road import first_aside_m
+from stsg.query.words.road import first_aside_m, follows_through_junction
 from stsg.scene.geometry import SECTORS, Array, sector_codes
 from stsg.scene.road import Layer, Road
 
@@ -118,7 +118,7 @@ def on_map(run: Run, node: p.OnMap, rows: Array) -> Array:
     if node.how == "at":
         holds = road.distance_m(layer, points_m[rows], AT_M) <= AT_M
     elif node.how == "in":
-        holds = road.contains(layer, points_m[rows])
+        holds = road.contains(layer, points_m[rows]) | follows_through_junction(view, node.area, rows)
     elif node.how == "over":
         holds = np.isin(
             np.arange(len(rows)), _tree(view, node.area).query(_footprints(view, rows, OVER_M), "intersects")[0]
@@ -132,7 +132,8 @@ def on_map(run: Run, node: p.OnMap, rows: Array) -> Array:
         holds[holds] = _along_path_m(view, road, layer, rows[holds]) <= APPROACHING_M
     else:
         tracks = view.tracks
-        inside = tracks.steady(road.contains(layer, points_m), PASSAGE_S)
+        follows = follows_through_junction(view, node.area, np.arange(len(points_m)))
+        inside = tracks.steady(road.contains(layer, points_m) | follows, PASSAGE_S)
         if node.area in ("crossing", "stop line"):
             inside = inside | _passing_through(view, node.area)
         edge = tracks.becomes(~inside, inside) if node.how == "entering" else tracks.becomes(inside, ~inside)

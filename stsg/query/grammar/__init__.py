@@ -22,7 +22,7 @@ from stsg.query.grammar.parser import Token, Tree, build, clauses_of, matches, s
 from stsg.query.grammar.refusals import conjecture, refusal, respelt
 from stsg.query.grammar.retagging import tidied
 from stsg.query.grammar.scope import Scope, TimePhrase, lift_time, unreadable
-from stsg.query.grammar.sequels import antecedent_of, completed, together, two_questions
+from stsg.query.grammar.sequels import antecedent_of, asks_with_whom, completed, together, two_questions, with_whom
 from stsg.query.grammar.tenses import scopes
 from stsg.query.halt import Halt
 from stsg.query.units import UNITS, unit_of
@@ -94,8 +94,10 @@ def _read(text: str, lexicon: Lexicon, symbol: str, convention: Convention) -> P
         if symbol != "sentence" or halt.reason != "not understood" or not (two := two_questions(words)):
             raise
     first = _parsed(_parses(two[0], lexicon, symbol), blank)
+    if asks_with_whom(two[1]):
+        return first._replace(program=p.Several((first.program, with_whom(first.program))))
     blank = replace(blank, introduced=antecedent_of(first.program, two[1]))
-    second = _parsed(_parses(completed(two[1]), lexicon, symbol), blank)
+    second = _parsed(_parses(completed(*two), lexicon, symbol), blank)
     return Parsed(together(first.program, second.program), tuple(dict.fromkeys(first.defaults + second.defaults)))
 
 

@@ -1,4 +1,4 @@
-"""Rearranges what stands apart from where it belongs: a preamble, a viewpoint, or the owner of a blind spot."""
+"""Rearranges what stands apart from where it belongs: a preamble, a viewpoint, an owner or a particle."""
 
 import re
 
@@ -16,11 +16,18 @@ _OWNED = re.compile(
     r"(?P<what>(?:left |right )?blind spot|path|way|lane|line of sight)\b"
 )
 
+_PARTICLE = re.compile(r"\b(?P<verb>cuts?|cutting) (?P<whom>(?:any|some)(?:one|body)|(?:a|the|any) \w+|\w+ \d+) off\b")
+_STRANDED = re.compile(r"what (?:is|are) (?P<whom>the \w+|\w+ \d+) (?P<where>next to|beside|near|close to)")
+_CUES = frozenset(("'s", "off", "next", "beside", "near", "close"))
+
 
 def without_asides(words: list[str]) -> list[str]:
-    if words[:1] not in (["i"], ["we"]) and "'s" not in words:
+    if words[:1] not in (["i"], ["we"]) and _CUES.isdisjoint(words):
         return words
-    text = " ".join(words)
+    text = _PARTICLE.sub(r"\g<verb> off \g<whom>", " ".join(words))
+    if stranded := _STRANDED.fullmatch(text):
+        # These hold both ways round.
+        return f"what is {stranded['where']} {stranded['whom']}".split()
     if (preamble := _PREAMBLE.match(text)) and _POINTS_BACK.isdisjoint(rest := text[preamble.end() :].split()):
         # "I want to turn right, is a bike coming?"
         return rest

@@ -11,10 +11,10 @@ from stsg.query.conventions import Convention
 from stsg.query.grammar.defaults import Default
 from stsg.query.grammar.parser import Clause, Token
 from stsg.query.grammar.scope import Scope, unreadable
-from stsg.query.grammar.vocabulary.nouns import MOVING, RIDDEN, ROAD_USERS, WALKING, Noun
+from stsg.query.grammar.vocabulary.nouns import MOVING, RIDDEN, ROAD_USERS, SUCH, WALKING, Noun
 from stsg.query.halt import Halt
 from stsg.query.words.registry import find
-from stsg.scene.taxonomy import CYCLES, EGO, VEHICLES
+from stsg.scene.taxonomy import CYCLES, EGO, KINDS, VEHICLES
 
 T = TypeVar("T")
 Question = Callable[[Scope], p.Program]
@@ -103,7 +103,7 @@ class Phrase(Struct, frozen=True, gc=False):
 
     def as_any_road_user(self) -> "Phrase":
         """Whom one overtakes or runs into need not be on foot."""
-        is_anyone = self.indefinite and self.classes == ("pedestrian",) and not self.text.startswith("no ")
+        is_anyone = self.indefinite and self.classes == ("pedestrian",) and not self.text.startswith(("no ", SUCH))
         return replace(self, nouns=(self.nouns[0]._replace(classes=ROAD_USERS),)) if is_anyone else self
 
     def fit(self, condition: p.Condition) -> p.Condition:
@@ -124,6 +124,7 @@ class Phrase(Struct, frozen=True, gc=False):
         if (
             self.indefinite
             and self.classes == ("pedestrian",)
+            and self.text != SUCH
             and is_said_of_a_driver((*self.where, *self.happenings, *conditions))
         ):
             return replace(self, nouns=(self.nouns[0]._replace(classes=ROAD_USERS),)).select(*conditions)
@@ -244,8 +245,8 @@ def _fitted(condition: p.Condition, classes: tuple[str, ...]) -> p.Condition:
             return _CYCLE_MOTION[status]
         case p.HasStatus("stopped" | "standing") if classes and _WITHOUT_STATUS.issuperset(classes):
             return p.Not(MOVING)
-        case p.HasStatus("standing" | "not standing") if classes and set(classes) <= set(VEHICLES):
-            # A car that is "sitting" or "standing" somewhere is at rest there.
+        case p.HasStatus("standing" | "not standing") if classes and all(map(_is_a_thing, classes)):
+            # A car or a cone that is "sitting" or "standing" somewhere is at rest there.
             return _fitted(p.Not(MOVING), classes)
         case p.HasStatus("stopped") if classes == ("pedestrian",):
             return p.Not(MOVING)
@@ -274,6 +275,10 @@ def _fitted(condition: p.Condition, classes: tuple[str, ...]) -> p.Condition:
                 right = replace(right, value=_fitted_measure(right.value, classes))
             return p.Compare(_fitted_measure(left, classes), comparison, right)
     return condition
+
+
+def _is_a_thing(name: str) -> bool:
+    return name in VEHICLES or (name in KINDS and "fixture" in KINDS[name].groups)
 
 
 _WITHOUT_STATUS = frozenset(("animal", "dog", "stroller", "wheelchair"))

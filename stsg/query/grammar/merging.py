@@ -28,6 +28,10 @@ def _has_deed(tokens: list[Token]) -> bool:
     return any(token.kind in ("EVENT", "RELATION", "PASSIVE", "PASSAGE", "MOVE", "appear") for token in tokens)
 
 
+def _asks_when(tokens: list[Token]) -> bool:
+    return any(token.kind in ("when", "how_often", "what_time", "how_soon", "frame", "until") for token in tokens)
+
+
 def _lists_verbs(before: list[Token], tokens: list[Token]) -> bool:
     """ "A car that is near, is moving, and is slow"."""
     kinds = [token.kind for token in tokens]
@@ -141,7 +145,7 @@ def unpadded(tokens: list[Token]) -> list[Token]:
         elif token.kind == "again":
             # "How fast is it again?" asks once more, but "does it stop again?" is about a second time.
             kept += [token] * (
-                kept[:1] == [] or kept[0].kind in ("be", "do", "have", "when", "how_often") or _has_deed(tokens)
+                kept[:1] == [] or kept[0].kind in ("be", "do", "have") or _has_deed(tokens) or _asks_when(kept)
             )
         elif token.kind not in ("pad", "lead"):
             kept.append(token)

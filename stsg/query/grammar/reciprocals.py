@@ -8,7 +8,8 @@ from stsg.query.grammar.parser import Token
 from stsg.query.grammar.scope import unreadable
 
 MAY_BE_RECIPROCAL = frozenset(("and", "any_two", "NUM", "total", "RELATION", "ZONE", "distinct"))
-_ONE = r"(?:ego|CLASS NUM|the (?:SUPERLATIVE |LEAD )?CLASS(?: (?:in |on my |on the )?(?:DIR|BEHIND)(?: of)?(?: ego)?)?)"
+_PLACED = r"(?: (?:in |on my |on the )?(?:DIR|BEHIND)(?: of)?(?: ego)?)"
+_ONE = rf"(?:ego|CLASS NUM|the (?:SUPERLATIVE |LEAD |RELATION |EVENT )?CLASS{_PLACED}?)"
 _KNOWN_PAIR = re.compile(rf"(?:^|\b(?:be|do|have) ){_ONE}(?P<second> and (?:{_ONE}|CLASS))(?= |$)")
 _ANY_PAIR = re.compile(r"(?:^|\b(?:be|do|have|there) )(?:a |any )?CLASS(?P<second> and (?:a |any )?CLASS)(?= )")
 _MUTUAL = ("same lane", "same side", "same heading", "faces same way", "perpendicular", "keeps company", "near miss")

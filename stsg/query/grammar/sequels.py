@@ -1,5 +1,6 @@
 """Two questions in one sentence: "how many people are crossing, and how far away are they?" """
 
+import re
 from itertools import pairwise
 
 from stsg.query import program as p
@@ -9,6 +10,8 @@ from stsg.query.grammar.vocabulary.nouns import Noun
 
 _ASKING = ("how", "what", "which", "where", "when", "who")
 _OPENING = (*_ASKING, "is", "are", "does", "do", "did", "was", "were", "has", "have")
+_WHOM = re.compile(r"(?:with|to) (?:whom|what|which (?:object|road user|one))")
+_PLACES = ("on", "to", "in", "at", "behind", "ahead")
 
 
 def two_questions(words: list[str]) -> tuple[list[str], list[str]] | None:
@@ -21,14 +24,34 @@ def two_questions(words: list[str]) -> tuple[list[str], list[str]] | None:
             word == "and"
             and at > 2
             and rest
-            and (rest[0] in _ASKING or (words[0] in _ASKING and rest[0] in _OPENING and rest[-1] == "it"))
+            and (
+                rest[0] in _ASKING
+                or _WHOM.fullmatch(" ".join(rest))
+                or (words[0] in _ASKING and rest[0] in _OPENING and rest[-1] == "it")
+            )
         ):
             return words[: at - (words[at - 1] == ",")], rest
     return None
 
 
-def completed(second: list[str]) -> list[str]:
+def asks_with_whom(second: list[str]) -> bool:
+    return _WHOM.fullmatch(" ".join(second)) is not None
+
+
+def with_whom(program: p.Program) -> p.Lookup:
+    """The object that a least or greatest value belongs to."""
+    match program:
+        case p.OverTime(pick, p.Of(among, by, "min" | "max" as same), span) if pick == same:
+            return p.Lookup("name", p.Rank(among, by, same, over_time=True), span=span)
+        case p.Of(among, by, "min" | "max" as pick):
+            return p.Lookup("name", p.Rank(among, by, pick))
+    raise unreadable("Ask “which …” as a question of its own.")
+
+
+def completed(first: list[str], second: list[str]) -> list[str]:
     """With what the second leaves out: "and how far away?", "and which is nearest?" """
+    if first[:2] == second[:2] == ["how", "many"] and "are" in first and set(second[2:3]) & set(_PLACES):
+        return [*first[: first.index("are") + 1], *second[2:]]
     if second in (["how", "far"], ["how", "far", "away"], ["how", "fast"], ["how", "close"], ["where"]):
         return [*second, "is", "it"]
     after_which = second[2:] if second[1:2] in (["one"], ["ones"]) else second[1:]

@@ -177,7 +177,7 @@ def crosses_path(pairs: Pairs, ahead_m: float = 20, ahead_s: float = 4, angle_de
 @relation(
     "crosses in front",
     says="to cross {in front,ahead} {of,}, to {walk,run,ride,drive,go,cut} across {in front,ahead} {of,}, "
-    "to pass in front {of,}",
+    "to pass in front {of,}, to {pass,cross} {directly,right} in front {of,}",
     reach_m=35,
     under_way_s=2,
     implies="ego",

@@ -136,7 +136,7 @@ def _still(view: View) -> Array:
 @predicate(
     "starts",
     says="to start to move, to {start,begin} {moving,to move,driving,to drive,walking,to walk}, to get {moving,going}, "
-    "to start from {,a} {standstill,stop,rest}, to {pull,drive,move,set} off, to pull away",
+    "to start from {,a} {standstill,stop,rest}, to {pull,drive,move,set,take} off, to pull away",
     under_way_s=1,
 )
 def starts(view: View) -> Array:

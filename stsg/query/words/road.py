@@ -58,7 +58,7 @@ _layer("lane", "lane", "lane, {traffic,vehicle,driving,travel,car} lane", "Any l
 def _own_lane(kind: LaneKind, says: str) -> None:
     @place(f"{kind} lane", says=says, needs=(f"{kind} lane",))
     def areas(view: View) -> Array:
-        """A lane for them alone. It ends at a junction, where all traffic drives over it."""
+        """A lane for them alone. In a junction, where all traffic drives over it, only they who follow it are in it."""
         if (lanes := view.road.lanes) is None:
             return np.zeros(0, dtype=object)
         chosen = np.flatnonzero((lanes.kind == LANE_KINDS.index(kind)) & ~lanes.in_junction)
@@ -67,6 +67,18 @@ def _own_lane(kind: LaneKind, says: str) -> None:
 
 _own_lane("bike", "{bike,bicycle,cycle,cycling} {lane,path}, cycleway")
 _own_lane("bus", "bus lane")
+_USERS: dict[str, tuple[LaneKind, tuple[str, ...]]] = {
+    "bike lane": ("bike", ("bicycle", "wheeled device")),
+    "bus lane": ("bus", ("bus",)),
+}
+
+
+def follows_through_junction(view: View, area: str, rows: Array) -> Array:
+    """Whether each is on its own kind of lane, in the stretch that the lane's area leaves out."""
+    if area not in _USERS or (match := view.scene.lane_match) is None:
+        return np.zeros(len(rows), dtype=bool)
+    (kind, users), lane = _USERS[area], match.lane[rows]
+    return (match.kind[rows] == LANE_KINDS.index(kind)) & match.lanes.in_junction[lane] & view.is_class(users)[rows]
 
 
 @per_view

@@ -178,7 +178,7 @@ def partly_hidden_behind(pairs: Pairs, percent: float = 15) -> Array:
 
 @relation(
     "hides",
-    says=f"{_BLOCK} {{the,my,our,the ego 's,}} {{view,sight}} of, hiding, hides, occluding, occludes, obscuring, "
+    says=f"{_BLOCK} {{the,my,our,the ego 's,}} {{view,sight}} of, hiding, hides, hide, occluding, occludes, obscuring, "
     f"obscures",
     only_to=hidden,
 )

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from stsg.query import program as p
 from stsg.query.grammar.meanings import ANYONE, Context, Phrase, Predicate
+from stsg.query.grammar.parser import Token
 from stsg.query.grammar.scope import JUST_NOW, Scope, unreadable
 from stsg.query.words.registry import find
 
@@ -160,6 +161,8 @@ def both(c: Context, first: Predicate, second: Predicate) -> Predicate:
             joined(c, a, b, lambda one, two: p.Or((p.Then(one, two, _EPISODE_S, True), conjoined(one, two)))),
             happening=True,
         )
+    if c.tokens[0].kind in ("when", "what_time"):
+        raise unreadable("Ask when one of the two happens, or join them with “and then”.")
     ever = [how_often("always" if part.negated else "ever", part.needed(), c.whole_span()) for part in (first, second)]
     if p.mentions_other(b):
         return Predicate(of_the_same(a, lambda own: p.And((p.Ever(own, c.whole_span()), ever[1]))), happening=True)
@@ -203,6 +206,19 @@ def either(c: Context, first: Predicate, *others: Predicate) -> Predicate:
     options = tuple(option for part in (first, *others) for option in part.options or (part,))
     condition = p.Or(tuple(option.needed() for option in options))
     return Predicate(condition, options=options, happening=any(option.happening for option in options))
+
+
+def step(c: Context, before: p.Condition, after: p.Condition, verb: Token, within_s: float) -> Predicate:
+    """A change is over once it is made. What "is leaving" does so just before or after now."""
+    is_simple = not verb.text.split()[0].endswith("ing")
+    # A search for what enters a lane shows it in that lane.
+    made: p.Condition = p.Then(before, after, within_s, onset=not c.searching or type(after) is p.Not)
+    if c.is_under_way(is_simple) and not c.searching:
+        made = p.Ever(made, p.Span(p.Moment(seconds=-_UNDER_WAY_S), p.Moment(seconds=_UNDER_WAY_S)))
+    return Predicate(made, verb.text, happening=is_simple)
+
+
+_UNDER_WAY_S = 1.0
 
 
 def how_often(word: str | None, condition: p.Condition, span: p.Span) -> p.Condition:

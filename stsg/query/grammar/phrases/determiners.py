@@ -27,7 +27,7 @@ _OPPOSITE: dict[str, p.Comparison] = {">": "<=", "<": ">="}
 @rule("np", "the|that only? <nominal>")
 def definite(c: Context, phrase: Phrase) -> Phrase:
     if c.convention.everyday and not (phrase.plural or phrase.ranking):
-        phrase = _the_ridden_one(c, _or_opposite(as_lead(phrase)))
+        phrase = _the_ridden_one(c, _or_opposite(_next_across(as_lead(phrase))))
     # In a description, "the car" is any car.
     phrase = replace(phrase, determiner="any" if c.searching and not phrase.ranking else "the")
     c.antecedent = phrase if phrase.determiner == "the" else None
@@ -55,6 +55,16 @@ def _or_opposite(phrase: Phrase) -> Phrase:
         return phrase
     facing = p.Select(phrase.classes, (p.Event("opposite"),))
     return replace(phrase, otherwise=facing)
+
+
+def _next_across(phrase: Phrase) -> Phrase:
+    """ "The car across the junction" is the first one there that is not parked."""
+    if phrase.where != (p.Event("far side"),) or not phrase.classes or not set(phrase.classes) <= set(VEHICLES):
+        return phrase
+    if any(noun.where for noun in phrase.nouns):
+        return phrase
+    where, nearest = (*phrase.where, p.Not(p.HasStatus("parked"))), Ranking(p.Measure("distance"), "min")
+    return replace(phrase, where=where, ranking=nearest, otherwise=phrase.select())
 
 
 def as_lead(phrase: Phrase) -> Phrase:

@@ -159,3 +159,9 @@ def _on_both_sides(c: Context, word: Token, origin: Phrase | None) -> Predicate:
         for side in ("left", "right")
     ]
     return Predicate(p.Or(tuple(side.needed() for side in sides)), each=() if word.kind == "either" else tuple(sides))
+
+
+@rule("place", "on|along =both|either|all side of the AREA", cost=-0.1)
+def _on_both_sides_of_the_road(c: Context, word: Token, area: Token) -> Predicate:
+    sides = tuple(_side_of_the_road(c, Token("DIR", side, side), area) for side in SIDES)
+    return Predicate(p.Or(tuple(side.needed() for side in sides)), each=() if word.kind == "either" else sides)

@@ -8,10 +8,10 @@ from stsg.query import program as p
 from stsg.query.grammar.lexicon import Verb
 from stsg.query.grammar.meanings import Context, Phrase, Predicate, Ranking
 from stsg.query.grammar.parser import Token, alias, rule
-from stsg.query.grammar.phrases.combining import at_once, bounded, counted, either, negation
+from stsg.query.grammar.phrases.combining import at_once, bounded, counted, either, negation, step
 from stsg.query.grammar.phrases.directions import near
 from stsg.query.grammar.phrases.limits import Range, measured_within
-from stsg.query.grammar.phrases.verbs import event, relation
+from stsg.query.grammar.phrases.verbs import appears, event, relation
 from stsg.query.grammar.scope import unreadable
 from stsg.query.grammar.vocabulary.nouns import MOVING, WALKING
 from stsg.scene.taxonomy import EGO, VEHICLES
@@ -25,7 +25,8 @@ rule("place", "=visible")(lambda c, word: Predicate(text="present" if word.text 
 rule("place", "left_over")(
     lambda c: Predicate(p.InDirection("left") if c.scope.moment != p.END and c.either(False, True) else None, "present")
 )
-rule("place", "around", "appear", "around ego")(lambda c: Predicate(text="visible"))
+rule("place", "around", "around ego")(lambda c: Predicate(text="visible"))
+rule("place", "=appear")(lambda c, word: appears(c, word, None))
 
 # The registry's states and zones
 
@@ -73,8 +74,8 @@ def _outside(c: Context, word: Token, inside: Predicate) -> Predicate:
 def _steps(c: Context, verb: Token, zone: Token) -> Predicate:
     inside = event(c, zone).needed()
     leaves = verb.kind == "PASSAGE" and verb.value[0] == "leaving"
-    step = p.Then(inside, p.Not(inside), _STEP_S) if leaves else p.Then(p.Not(inside), inside, _STEP_S)
-    return Predicate(step, verb.text, happening=not verb.text.split()[0].endswith("ing"))
+    before, after = (inside, p.Not(inside)) if leaves else (p.Not(inside), inside)
+    return step(c, before, after, verb, _STEP_S)
 
 
 # The map
@@ -128,7 +129,7 @@ rule("verb", "<verb_alone> out_of <area>")(
     lambda c, verb, area: at_once(c, verb, Predicate(p.OnMap(area, "leaving", under_way=True)))
 )
 rule("place", "before <area>", cost=0.1)(
-    lambda c, area: Predicate(p.Compare(p.DistanceTo(area, ahead=True), "<=", c.default("far")))
+    lambda c, area: Predicate(p.Compare(p.DistanceTo(area, ahead=True), "<=", c.default("far")), "before")
 )
 
 
@@ -137,7 +138,8 @@ def _behind_the_line(c: Context, word: Token, area: str) -> Predicate:
     if area != "stop line":
         raise unreadable(f"Say “before” or “past” the {area}.")
     return Predicate(
-        p.And((p.Compare(p.DistanceTo(area, ahead=True), "<=", c.default("far")), p.Not(p.OnMap(area, "over"))))
+        p.And((p.Compare(p.DistanceTo(area, ahead=True), "<=", c.default("far")), p.Not(p.OnMap(area, "over")))),
+        "behind",
     )
 
 
@@ -219,7 +221,9 @@ def _waits_to_enter(c: Context, word: Token, passage: Token, area: str) -> Predi
     return at_once(c, event(c, word), Predicate(p.And((p.OnMap(area, "at"), p.Not(p.OnMap(area))))))
 
 
-rule("verb", "EVENT through <area>")(lambda c, word, area: at_once(c, event(c, word), Predicate(p.OnMap(area))))
+@rule("verb", "EVENT through <area>")
+def _does_through(c: Context, word: Token, area: str) -> Predicate:
+    return replace(at_once(c, event(c, word), Predicate(p.OnMap(area))), text=word.text)
 
 
 @rule("verb", "=MOVE|go|get through|over <area>")
@@ -230,7 +234,7 @@ def _through_area(c: Context, verb: Token, area: str) -> Predicate:
 
 
 rule("verb", "=MOVE|go|get through", cost=0.5)(lambda c, verb: _through_area(c, verb, "junction"))
-rule("verb", "EVENT through", cost=0.5)(lambda c, word: at_once(c, event(c, word), Predicate(p.OnMap("junction"))))
+rule("verb", "EVENT through", cost=0.5)(lambda c, word: _does_through(c, word, "junction"))
 
 
 @rule("verb", "hit|collide with? <zone>")
@@ -238,6 +242,13 @@ def _hits_the_kerb(c: Context, zone: Token) -> Predicate:
     if zone.value.name != "at kerb":
         raise unreadable(f"One cannot run into {zone.text}.")
     return Predicate(p.And((MOVING, p.Compare(p.Measure("kerb distance"), "<=", 0.0))), happening=True)
+
+
+@rule("verb", "=hit <area>")
+def _overlaps(c: Context, verb: Token, area: str) -> Predicate:
+    if not verb.text.startswith(("overlap", "touch")):
+        raise unreadable(f"“{verb.text}” needs an object, not a part of the map.")
+    return Predicate(p.OnMap(area, "over"), verb.text, happening=not verb.text.endswith("ing"))
 
 
 @rule("verb", "PASSAGE <area>")

@@ -1,8 +1,11 @@
 """Whole predicates, from their parts, and the clauses that attach them to a noun."""
 
+from typing import Any
+
 from msgspec.structs import replace
 
 from stsg.query import program as p
+from stsg.query.grammar.idioms import in_corridor, is_lengthwise
 from stsg.query.grammar.meanings import Context, Phrase, Predicate
 from stsg.query.grammar.parser import Token, alias, clause, rule
 from stsg.query.grammar.phrases.combining import at_its_own_time, at_once, both, either, negation
@@ -87,6 +90,8 @@ def verb_and_place(c: Context, verb: Predicate, place: Predicate) -> Predicate:
     if is_parked and type(own) is p.InDirection and own.direction in SIDES and own.of is p.EGO:
         # What is parked on my right stands along the kerb, however far ahead.
         place = side_of_the_way(own.direction, p.EGO)
+    if verb.condition == p.Event("queues") and is_lengthwise(own) and c.convention.everyday:
+        return at_once(c, _in_line_with(c, own), place)
     is_at_rest = type(verb.condition) is p.HasStatus and verb.condition.status != "moving"
     if place.options and all(option.text for option in place.options):
         options = [replace(at_once(c, verb, option), text=option.text) for option in place.options]
@@ -94,6 +99,12 @@ def verb_and_place(c: Context, verb: Predicate, place: Predicate) -> Predicate:
     each = tuple(at_once(c, verb, one) for one in place.each)
     text = verb.text if verb.happening else ""
     return replace(at_once(c, verb, place if is_at_rest else as_place(c, place)), each=each, text=text)
+
+
+def _in_line_with(c: Context, there: Any) -> Predicate:
+    """One car that waits behind me is queuing behind me, though two make no queue."""
+    close = p.Compare(p.Measure("distance", there.of), "<=", c.default("near"))
+    return Predicate(p.Or((p.Event("queues"), p.And((p.Event("waits"), in_corridor(there), close)))))
 
 
 rule("simple", "<verb> <place> or <place>", cost=0.55)(

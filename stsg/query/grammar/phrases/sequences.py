@@ -132,3 +132,11 @@ _AT_REST = (p.HasStatus("stopped"), p.Not(MOVING), p.Event("waits"))
 def _moves(condition: p.Condition) -> bool:
     parts = condition.conditions if type(condition) is p.And else (condition,)
     return MOVING in parts or p.Event("reverses") in parts
+
+
+@rule("predicate", "<simple> and then newly <predicate> <seconds>?", cost=0.1)
+def newly(c: Context, first: Predicate, second: Predicate, limits: Range | None) -> Predicate:
+    then = in_order(c, first, second, limits)
+    if type(then.condition) is not p.Then:
+        raise unreadable("“Newly” is said of one object.")
+    return replace(then, condition=replace(then.condition, onset=True))

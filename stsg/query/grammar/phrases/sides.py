@@ -6,7 +6,7 @@ from stsg.query import program as p
 from stsg.query.grammar.lexicon import Verb
 from stsg.query.grammar.meanings import Context, Phrase, Predicate
 from stsg.query.grammar.parser import Token, alias, rule
-from stsg.query.grammar.phrases.combining import at_once, either, of_the_same
+from stsg.query.grammar.phrases.combining import at_once, either, of_the_same, step
 from stsg.query.grammar.phrases.directions import SIDES, Bearing, direction
 from stsg.query.grammar.phrases.limits import pace
 from stsg.query.grammar.phrases.nouns import modified
@@ -70,7 +70,7 @@ def _enters_from(c: Context, verb: Token, zone: Token, side: Token) -> Predicate
         raise unreadable("Ask what enters it from the left or from the right.")
     inside = event(c, zone).needed()
     outside = p.And((p.Event(f"{side.value} flank"), p.Not(inside)))
-    return Predicate(p.Then(outside, inside, _CAME_FROM_S), verb.text, happening=not verb.text.endswith("ing"))
+    return step(c, outside, inside, verb, _CAME_FROM_S)
 
 
 @rule("transitive", "RELATION <np>? from the side", cost=-0.2)

@@ -61,6 +61,9 @@ def _goes_there(c: Context, verb: Token, place: Predicate) -> Predicate:
     match place.condition:
         case p.Not(p.OnMap(area, "in")) if verb.kind == "get":
             return Predicate(p.OnMap(area, "leaving"), place.text, happening=not verb.text.endswith("ing"))
+        case p.OnMap(area, "in") if verb.kind == "go":
+            # What stands on the pavement does not go on it.
+            place = replace(place, condition=p.OnMap(area, "through"))
     # What "comes within 5 m" does so at some time.
     is_a_deed = verb.kind == "get" and not verb.text.endswith("ing") and not c.searching and c.convention.everyday
     if is_a_deed and type(there := place.condition) is p.InDirection and c.either(False, True):
@@ -104,7 +107,7 @@ def _travels_farther(c: Context, *parts: Any) -> Predicate:
     return Predicate(p.Compare(own, sign, p.Travelled(other.one(), c.whole_span())), happening=True)
 
 
-rule("verb", "get|go to <area>", "get <area>")(lambda c, area: Predicate(_reached(area), "reach", happening=True))
+rule("verb", "get|go to <area>", "get <area>")(lambda c, area: Predicate(_reached(c, area), "reach", happening=True))
 rule("verb", "get|hit to? QUANTITY")(lambda c, q: _reaches(c, q))
 alias("verb_alone", "<status>")
 rule("verb_alone", "EVENT")(lambda c, word: event(c, word))
@@ -163,5 +166,8 @@ rule("of_class", "not <head> and not <simple>", cost=1.4)(
 rule("of_class", "neither a <head>", "neither <head>")(lambda c, phrase: negation(c, _is_a(c, phrase)))
 
 
-def _reached(area: str) -> p.Condition:
-    return p.Or((p.OnMap(area), p.OnMap(area, "through"))) if area in ("crossing", "stop line") else p.OnMap(area)
+def _reached(c: Context, area: str) -> p.Condition:
+    there: p.Condition = p.OnMap(area)
+    there = p.Or((there, p.OnMap(area, "through"))) if area in ("crossing", "stop line") else there
+    # One who starts on the pavement reaches it only on the other side.
+    return there if c.searching or c.tokens[0].kind in ("do", "have") else p.Then(p.Not(there), there, onset=True)

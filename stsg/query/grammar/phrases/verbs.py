@@ -25,11 +25,12 @@ from stsg.query.grammar.scope import unreadable
 from stsg.query.grammar.vocabulary.nouns import ROAD_USERS
 from stsg.query.words.registry import find
 
+_ACROSS = ("moves left", "moves right")
 _ENDS: tuple[p.Comparison, ...] = ("<=", ">=")
 
 
 def event(c: Context, word: Token, to: p.Objects | None = None) -> Predicate:
-    verb = word.value
+    verb, said_alone = word.value, to is None
     if to is None and verb.name == "crosses":
         # With no object, what one crosses is the road.
         verb = verb._replace(name="crosses the road")
@@ -43,7 +44,11 @@ def event(c: Context, word: Token, to: p.Objects | None = None) -> Predicate:
     elif to is None:
         to = ANYONE if defined.implies == "anyone" and c.origin is p.EGO else c.origin
     under_way = bool(defined.under_way_s) and c.is_under_way(verb.is_simple)
-    c.latest_deed = Predicate(p.Event(verb.name, to, under_way), word.text, happening=verb.is_simple)
+    done: p.Condition = p.Event(verb.name, to, under_way)
+    if verb.name in _ACROSS and said_alone and word.text.startswith("cross"):
+        # One who walks that way along the pavement crosses nothing.
+        done = p.And((done, p.Or((p.Not(p.IsClass(("pedestrian",))), p.Event("crosses the road")))))
+    c.latest_deed = Predicate(done, word.text, happening=verb.is_simple)
     return c.latest_deed
 
 
@@ -77,8 +82,11 @@ def relation(c: Context, word: Token, to: Phrase | None, *, converse: bool = Fal
     if to is not None and to.text == "each other" and word.value.name not in SYMMETRIC:
         mutual = p.And((_to(said, p.OTHER), p.Related(p.OTHER, _to(said, p.OTHER), converse=True)))
         return replace(said, condition=p.Related(to.select(), mutual))
-    to = to or Phrase(fixed=ANYONE)
-    return replace(said, condition=to_so_many(c, to, lambda of: _to(said, of), converse=converse))
+    done = to_so_many(c, to or Phrase(fixed=ANYONE), lambda of: _to(said, of), converse=converse)
+    if word.text.endswith(" from between") and not c.searching:
+        # One who walks along the pavement also comes into sight between the parked cars.
+        done = p.And((done, p.OnMap("road")))
+    return replace(said, condition=done)
 
 
 def _to(said: Predicate, of: p.Objects) -> p.Event:
@@ -133,7 +141,7 @@ rule("verb", "RELATION ego", cost=-0.01)(lambda c, word: event(c, word, p.EGO))
 rule("transitive", "RELATION <np>", "RELATION <another_of_them>")(relation)
 rule("transitive", "PASSIVE|RELATION by <np>", cost=-0.1)(done_by)
 rule("verb", "PASSIVE")(done_by)
-rule("verb", "do|be|have ego RELATION")(lambda c, word: done_by(c, word, EGO_PHRASE))
+rule("verb", "do|be|have ego RELATION", "do ego have to RELATION")(lambda c, word: done_by(c, word, EGO_PHRASE))
 rule("done_to", "<np> be|have? RELATION")(lambda c, agent, word: done_by(c, word, agent))
 
 
@@ -147,14 +155,12 @@ rule("place", "during a|the|any|my|its? DEED", "in|through a DEED")(
 )
 
 
-@rule("verb", "start|begin to|a? EVENT|RELATION|DEED", cost=0.1)
+@rule("verb", "start|begin to|a|its|my? EVENT|RELATION|DEED", cost=0.1)
 def _begins(c: Context, word: Token, to: Phrase | None = None) -> Predicate:
     said = relation(c, replace(word, value=word.value._replace(is_simple=True)), to)
     if find("predicate", said.condition.name if type(said.condition) is p.Event else word.value.name).under_way_s:
         return said
-    # What is under way as a span opens did not begin in it.
-    is_instant = c.whole_span().first != p.START and not c.searching
-    onset = of_the_same(said.needed(), lambda own: p.And((own, p.Then(p.Not(own), own, onset=is_instant))))
+    onset = of_the_same(said.needed(), lambda own: p.And((own, p.Then(p.Not(own), own, onset=not c.searching))))
     return replace(said, condition=onset)
 
 
@@ -165,7 +171,7 @@ rule("transitive", "start|begin to? RELATION <np>")(_begins)
 @rule("transitive", "cease RELATION <np>")
 def _ceases(c: Context, word: Token, to: Phrase | None = None) -> Predicate:
     said = relation(c, word, to).needed()
-    return Predicate(of_the_same(said, lambda own: p.Then(own, p.Not(own))), word.text, happening=True)
+    return Predicate(of_the_same(said, lambda own: p.Then(own, p.Not(own), onset=True)), word.text, happening=True)
 
 
 rule("adjective", "a? DEED", cost=1)(lambda c, deed: Predicate(p.Ever(event(c, deed).needed()), deed.text))

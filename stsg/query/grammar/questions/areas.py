@@ -147,6 +147,20 @@ def _how_many_metres_to(c: Context, how: How, distance: p.DistanceTo, subject: P
 
 
 rule("question", "<how> be <np> from|to <which_area>")(lambda c, how, who, to: _how_many_metres_to(c, how, to, who))
+rule("question", "<how> be? there|it? between <np> and <which_area>")(
+    lambda c, how, who, to: _how_many_metres_to(c, how, to, who)
+)
+rule("question", "<how> from|before <which_area> be <np>")(lambda c, how, to, who: _how_many_metres_to(c, how, to, who))
+
+
+@rule("question", "how_far <direction> be <which_area>", cost=-0.1)
+def _how_far_that_way(c: Context, way: Predicate, distance: p.DistanceTo) -> Quantity:
+    if distance not in (p.DistanceTo(distance.area), that_way := _that_way(distance.area, way)):
+        raise unreadable("That names two directions.")
+    return _how_far_to(c, that_way)
+
+
+rule("question", "many room|side be there? between <np> and <which_area>")(lambda c, who, to: _how_far_to(c, to, who))
 rule("quantity", "the? [gap] from|between <np> to|and <which_area>")(lambda c, who, to: _how_far_to(c, to, who))
 rule("quantity", "<owner> [gap] to|from <which_area>")(lambda c, who, to: _how_far_to(c, to, who))
 
@@ -238,6 +252,15 @@ def _lanes_of(c: Context, area: Token, zone: Token) -> Quantity:
 @rule("clause", "be the|it a? ARMS", "be the AREA a? ARMS", "be ego at a ARMS")
 def _is_of_that_shape(c: Context, *parts: Token) -> Claim:
     return of_the_ego(p.Compare(p.Measure("junction arms"), "==", parts[-1].value))
+
+
+rule("clause", "be the|it <area>", cost=0.5)(lambda c, area: _is_here(area))
+
+
+def _is_here(area: str) -> Claim:
+    if area not in ("work zone", "junction", "parking area"):
+        raise unreadable(f"Ask whether I am on the {area}.")
+    return of_the_ego(p.OnMap(area, "at"))
 
 
 @rule("clause", "be the|it ZONE", "be the AREA WAYS", "be the|it WAYS")

@@ -11,7 +11,7 @@ from stsg.query.grammar.phrases.determiners import definite, with_determiner
 from stsg.query.grammar.phrases.limits import Range, measured_within, than_object
 from stsg.query.grammar.phrases.nouns import ANYTHING, modified, ranking
 from stsg.query.grammar.phrases.predicates import verb_and_place
-from stsg.query.grammar.phrases.sequences import in_order, lasting
+from stsg.query.grammar.phrases.sequences import in_order, lasting, newly
 from stsg.query.grammar.phrases.verbs import appears, as_object_of, check_object, done_by, event, relation
 from stsg.query.grammar.questions.claims import (
     PRESENT,
@@ -405,6 +405,11 @@ def claims_in_order(c: Context, first: Claim, second: Claim, limits: Range | Non
     return of_frames(then.needed(), happening=True)
 
 
+@rule("claim", "<clause> and then newly <claim> <seconds>?", cost=1.2)
+def _newly(c: Context, first: Claim, second: Claim, limits: Range | None) -> Claim:
+    return of_frames(newly(c, Predicate(first.in_frame), Predicate(second.in_frame), limits).needed(), happening=True)
+
+
 @rule("claim", "<clause> <seconds> =before|after|of <claim>", cost=1.2)
 def soon_after(c: Context, first: Claim, limits: Range | None, word: Token, second: Claim) -> Claim:
     return claims_in_order(c, *((first, second) if word.kind == "before" else (second, first)), limits)
@@ -430,3 +435,30 @@ def _is_one_and_the_same(c: Context, kind: Phrase, way: Predicate) -> Claim:
     assert type(there) is p.InDirection
     stays = p.Exists(kind.select(in_all_frames(in_corridor(there), c.whole_span())))
     return Claim(stays, lambda scope: stays)
+
+
+alias("path_of", "<owner> path", "the path of <np>")
+alias("rival_path", "<path_of>")
+rule("rival_path", "=ZONE")(lambda c, zone: _my_path(zone))
+
+
+def _my_path(zone: Token) -> Phrase:
+    if zone.value.target != "ego" or not zone.text.endswith("path"):
+        raise unreadable(f"“{zone.text}” is not a path.")
+    return EGO_PHRASE
+
+
+@rule("clause", "do <rival_path> RELATION <rival_path>", cost=-0.1)
+def _path_crosses(c: Context, first: Phrase, verb: Token, second: Phrase) -> Claim:
+    """Two paths cross whichever of the two gets there first."""
+    if not verb.text.startswith(("cross", "intersect")):
+        raise unreadable(f"“{verb.text}” does not go with a path.")
+    first, second = (second, first) if first.fixed is p.EGO else (first, second)
+    crosses = Token("RELATION", verb.value._replace(name="crosses path"), verb.text)
+    either_way = p.Or((relation(c, crosses, second).needed(), done_by(c, crosses, second).needed()))
+    return claim(c, first, Predicate(either_way, happening=True))
+
+
+rule("clause", "do the path of <np> and <np> RELATION each_other?", cost=-0.1)(
+    lambda c, first, second, verb: _path_crosses(c, first, verb, second)
+)

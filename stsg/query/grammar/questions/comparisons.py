@@ -282,7 +282,7 @@ def _spread(c: Context, owner: Phrase, first: Token, second: Token, name: Token)
 
 @rule("clause", "be <quantity> within QUANTITY of <quantity>", cost=0.1)
 def _about_equal(c: Context, left: Quantity, limit: Token, right: Quantity) -> Claim:
-    return _within_limit(c, _difference(c, left, right), Range((("<=", limit.value[0]),), limit.value[1]))
+    return within_limit(c, _difference(c, left, right), Range((("<=", limit.value[0]),), limit.value[1]))
 
 
 @rule("question", "many COMPARATIVE <origin>? be|do <np> [goes]? than <np> be|do?")
@@ -329,7 +329,7 @@ def _by_how_much(
 @rule("clause", "be|do <owner> MEASURE differ from that of <np> MEASURE? by <range>")
 def _differs(c: Context, first: Phrase, name: Token, second: Phrase, _: Token | None, limits: Range) -> Claim:
     own, other = (measured(c, name.value, phrase) for phrase in (first, second))
-    return _within_limit(c, _difference(c, own, other), limits)
+    return within_limit(c, _difference(c, own, other), limits)
 
 
 @rule("clause", "be|do <number> [is]? <exceeds> TIMES <number>", cost=-0.1)
@@ -355,7 +355,7 @@ alias("is", "be|get|go|fall|hit")
 @rule("clause", "be|do|have <number> [is]? <limit>", cost=-0.1)
 @rule("clause", "<number> [is] <limit>")
 @rule("clause", "<quantity> of? <range_or_time>", cost=0.6)
-def _within_limit(c: Context, quantity: Quantity, limit: Range) -> Claim:
+def within_limit(c: Context, quantity: Quantity, limit: Range) -> Claim:
     def within(scope: Scope) -> p.Condition:
         return bounded(_in_unit(quantity(scope), limit.unit), limit.bound)
 

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from stsg.query import program as p
-from stsg.query.grammar.meanings import Context, Phrase, Predicate, Quantity
+from stsg.query.grammar.meanings import Context, Phrase, Predicate, Quantity, Question
 from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.combining import at_once
 from stsg.query.grammar.phrases.determiners import quantified
@@ -139,6 +139,21 @@ def _first_or_last_seen(c: Context, subject: Phrase, which: Token) -> Quantity:
         if span is None or span == p.WHOLE_SCENE or scope.moment:
             raise unreadable("Say between which frames, as in “before frame 20”.")
         return p.Count(subject.select(p.Compare(own, "==", replace(own, span=span))), span)
+
+    return under
+
+
+@rule(
+    "question",
+    "which|what <nominal> be|do? =first|last appear",
+    "which|what <nominal> be|do? appear =first|last",
+    cost=-0.1,
+)
+def _which_are_first_seen(c: Context, subject: Phrase, which: Token) -> Question:
+    def under(scope: Scope) -> p.Program:
+        count = _first_or_last_seen(c, subject, which)(scope)
+        assert type(count) is p.Count
+        return p.Lookup("name", count.of, span=count.span)
 
     return under
 

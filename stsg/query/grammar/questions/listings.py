@@ -26,6 +26,7 @@ def _sorted(c: Context, subject: Phrase, name: Token, to: Phrase | None, order: 
 
 
 @rule("question", "[what_is]? the? <extreme>? MEASURE of|for|to|from each <nominal>", cost=-0.3)
+@rule("question", "[what_is]? the? <extreme>? MEASURE from|between ego to|and all <nominal>", cost=-0.3)
 def _of_each(c: Context, word: Token | None, name: Token, subject: Phrase) -> Question:
     return each_measured(c, name.value, subject, None, extreme_of(word) if word else None)
 

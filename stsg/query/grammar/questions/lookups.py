@@ -62,6 +62,10 @@ def _what_is(c: Context, subject: Phrase) -> Question:
     if subject.fixed is p.EGO or subject.determiner in ("no", "number", "most"):
         raise unreadable("Say what you want to know about it: where, how far or how fast it is.")
     subject = replace(subject, plural=True) if subject.determiner == "all" or _asks_for_any(c) else subject
+    # "Car, pedestrian" does not name three objects.
+    wants_names = c.tokens[0].text == "name" or (subject.ranking is not None and subject.ranking.how_many > 1)
+    if wants_names and subject.plural and c.convention.everyday:
+        return _look_up("name", subject)
     return _look_up(_identity(subject) if subject.ranking or subject.plural else "class", subject)
 
 
@@ -239,8 +243,8 @@ def _on_which_side(c: Context, subject: Phrase, verb: Token, to: Phrase | None) 
 rule("question", "what [status_word]? be <np> STATUS|MOVE? on")(lambda c, subject, _: _look_up("ground", subject))
 rule("question", "which|what PASSAGE do <np> MAKE")(lambda c, _, subject, __: _which_way(c, subject))
 alias("at_area", "at the AREA")
-rule("question", "that <verb_phrase>", cost=0.6)(
-    lambda c, said: which(c, Phrase((Noun(ROAD_USERS),), text="who"), said, "name")
+rule("question", "=that <verb_phrase>", cost=0.6)(
+    lambda c, who, said: which(c, Phrase((who.value or Noun(ROAD_USERS),), text="who"), said, "name")
 )
 rule("question", "[what_is] the side of <np> <origin>?", cost=-0.5)(
     lambda c, subject, to: _look_up("side", subject, to)
@@ -304,4 +308,9 @@ def _came_from(c: Context, whence: Any, subject: Phrase, verb: Token) -> Questio
     if verb.text.endswith("ing"):
         return _look_up(trait, subject)
     first = p.Moment(p.Timing("first frame", p.Exists(subject.one())))
+    if trait == "side":
+        # From far off, what waits at the kerb is just "in front".
+        sides = (p.Option(side, p.Every(subject.one(), side_of_the_way(side, p.EGO).needed())) for side in SIDES)
+        choice = p.Choose(tuple(sides))
+        return lambda scope: p.At(first, choice, keep_references=True)
     return lambda scope: p.At(first, p.Lookup(trait, subject.one()), keep_references=True)

@@ -7,9 +7,11 @@ from msgspec.structs import replace
 from stsg.query import program as p
 from stsg.query.grammar.meanings import EGO_PHRASE, Context, Phrase, Predicate, Quantity, Question
 from stsg.query.grammar.parser import Token, alias, rule
+from stsg.query.grammar.phrases.limits import Range
 from stsg.query.grammar.phrases.nouns import extreme_of, modified
 from stsg.query.grammar.phrases.verbs import event
 from stsg.query.grammar.questions.claims import THIS_FRAME, Claim, choice, claim, of_frames
+from stsg.query.grammar.questions.comparisons import within_limit
 from stsg.query.grammar.questions.quantities import How, measured
 from stsg.query.grammar.questions.times import FrameWhere, doers_of, frame_of_most, lasting_part
 from stsg.query.grammar.scope import Scope, unreadable
@@ -88,6 +90,25 @@ def _so_long_before(c: Context, question: Question, seconds: Token, word: Token,
     return lambda scope: p.At(moment, question(replace(scope, moment=moment, span=None, tense=None)))
 
 
+@rule("sentence", "<question> in|during|over the SECONDS =before|after <frame_where>", cost=0.3)
+def _in_the_seconds(c: Context, question: Question, seconds: Token, word: Token, frame: FrameWhere) -> Question:
+    base, sign = frame(Scope()), 1 if word.kind == "after" else -1
+    first, last = (p.Moment(base), p.Moment(base, seconds=sign * seconds.value[0]))[::sign]
+    return lambda scope: under_bounds(question, scope, first=first, last=last)
+
+
+rule("frame_where", "<np> shows_up")(
+    lambda c, subject: lambda scope: p.Timing("first frame", p.Exists(subject.reference()), scope.period())
+)
+
+
+@rule("frame_where", "do? <number> first? fall <limit>", cost=-0.2)
+def _when_it_drops(c: Context, quantity: Quantity, limit: Range) -> FrameWhere:
+    """What is low from the start has not dropped."""
+    low = within_limit(c, quantity, limit).in_frame
+    return lambda scope: p.Timing("first frame", p.Then(p.Not(low), low, onset=True), scope.period())
+
+
 @rule("question", "[when_is] do? the? <extreme> MEASURE <distance_from>? happen?", cost=-0.1)
 def _when_is_the_peak(c: Context, word: Token, name: Token, to: Phrase | None) -> Question:
     """ "When does peak jerk occur?" """
@@ -149,6 +170,10 @@ def _how_when_it_does(
             if how != ("speed", "max") or name not in ("speeds up", "slows down") or c.tokens[0].text != "how quickly":
                 raise unreadable("Ask for the acceleration or the deceleration.")
             return measured(c, find("predicate", name).degree, subject, None, "max")
+        case p.And((p.Event("speeds up" | "slows down" as name), *rest)) if how[0] == "speed" and to is None:
+            hardest = measured(c, find("predicate", name).degree, subject, None, "max")
+            meanwhile = p.Every(subject.one(), p.all_of(*[_at_length(part, name) for part in rest]))
+            return lambda scope: hardest(scope.during(only_while=meanwhile))
         case p.Event("passes", p.Select() as others) if how == ("distance", "min") and subject.fixed is p.EGO:
             passed = replace(others, where=(*others.where, p.Related(p.EGO, p.Event("passes", p.OTHER), converse=True)))
             return lambda scope: p.OverTime("min", p.Of(passed, p.Measure("distance"), "min"), scope.period())
@@ -156,6 +181,11 @@ def _how_when_it_does(
             to = Phrase(fixed=other) if isinstance(other, p.SINGLE_OBJECT) else None
     first = p.Timing("first frame", claim(c, subject, said).in_frame)
     return lambda scope: at_frame(measured(c, how[0], subject, to), first, scope)
+
+
+def _at_length(part: p.Condition, change: str) -> p.Condition:
+    """Pulling away is more than its first instant."""
+    return p.Event(change) if type(part) is p.Event and part.name in ("starts", "stops") else part
 
 
 @rule("question", "<how> from|before <which_area> do <np> <verb_led>")

@@ -37,7 +37,11 @@ rule("deed_of_theirs", "away <area>", "out_of <area>")(lambda c, area: Predicate
 )
 def _who_first(c: Context, subject: Phrase | None, said: Predicate, which: Token) -> Question:
     """ "Which car stops first?" """
-    doers = (subject or _whoever(said.needed())).select(said.needed())
+    deed = said.needed()
+    if which.kind == "next":
+        # One who is at it already is not the next.
+        deed = p.Then(p.Not(deed), deed, onset=True)
+    doers = (subject or _whoever(deed)).select(deed)
     if any(type(node) is p.Measure and node.name == "time to collision" for node in p.walk(doers)):
         raise unreadable("Ask which object has the lowest time to collision.")
     if which.kind == "next":
@@ -45,6 +49,17 @@ def _who_first(c: Context, subject: Phrase | None, said: Predicate, which: Token
     what: Any = "last frame" if which.kind == "last" else "first frame"
     return lambda scope: at_frame(
         lambda _: p.Lookup("name", doers), p.Timing(what, p.Exists(doers), scope.period()), Scope()
+    )
+
+
+@rule("question", "in which|what sort do <np> <verb_led>")
+def _in_what_order(c: Context, subject: Phrase, said: Predicate) -> Question:
+    """Each with the frame in which it does."""
+    if not (subject.plural and said.happening):
+        raise unreadable("Ask in what order several objects do one thing.")
+    deed = subject.fit(said.needed())
+    return lambda scope: p.Listing(
+        subject.select(deed), p.Timing("first frame", deed, scope.period()), "min", scope.period()
     )
 
 
@@ -81,12 +96,12 @@ def _have_finished(c: Context, subject: Phrase, word: Token) -> Claim:
     """ "The pedestrians" finish crossing when the last one does, and those who never crossed do not count."""
     doing = event(c, word).needed()
     if subject.is_single or subject.determiner not in ("the", "all"):
-        return claim(c, subject, Predicate(p.Then(doing, p.Not(doing)), word.text, happening=True))
+        return claim(c, subject, Predicate(p.Then(doing, p.Not(doing), onset=True), word.text, happening=True))
     some_do = p.Exists(subject.select(doing))
     if c.scope.tense == "perfect":
         c.scope.tense = None
         return of_frames(p.Not(some_do))
-    return of_frames(p.Then(some_do, p.Not(some_do)), happening=True)
+    return of_frames(p.Then(some_do, p.Not(some_do), onset=True), happening=True)
 
 
 @rule("clause", "have <np> <verb_led>", cost=-0.05)

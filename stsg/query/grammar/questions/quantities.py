@@ -35,6 +35,7 @@ _TO_THE_LEAD = ("headway", "following distance")
 LEAD_PHRASE = Phrase(
     (Noun(VEHICLES),), determiner="the", where=(p.Event("directly ahead"),), ranking=Ranking(_DISTANCE, "min")
 )
+_ALONGSIDE_M = 2.0
 _SIZES = ("length", "width", "height", "volume")
 
 
@@ -51,7 +52,10 @@ def measured(
     is_ahead = any(part == p.Event("directly ahead") for each in (subject, to) if each for part in each.where)
     if name == "distance" and c.scope.unit == "s" and is_ahead:
         name = "headway"
-    subject, measure = _subject_and_measure(c, name, subject, to)
+    # "What was the least gap?" is about more than this frame, and so is the least of one's own headway.
+    is_of_a_while = c.scope.tense == "past" or (name in _TO_THE_LEAD and subject.fixed is p.EGO)
+    ever |= bool(extreme) and is_of_a_while and c.scope.is_unstated and c.convention.everyday
+    subject, measure = _subject_and_measure(c, name, subject, to, over_time=bool(extreme))
     if subject.determiner in ("no", "number", "most"):
         raise unreadable(f"Say which objects' {name} you mean.")
     if extreme == "max" and name == "distance" and "between" in c.kinds and not isinstance(measure.to, p.SINGLE_OBJECT):
@@ -67,6 +71,9 @@ def measured(
         ranking and ranking.at == p.NOW and not is_picked_now and ranking[:1] + ranking[2:4] == (measure, 1, 1)
     )
     is_ranked_by_it = ranking and is_of_its_rank and extreme in (None, ranking.pick)
+    if subject.otherwise is not None and not (extreme or c.scope.frames()):
+        # "The bus ahead" need not be in the corridor.
+        is_ranked_by_it = False
     # The distance of the nearest car is the least distance of any car, also where two cars tie. But "how close does
     # the nearest car get" may follow the one that is nearest now.
     if ranking and is_ranked_by_it and (not ever or c.scope.span or c.either(True, False)):
@@ -104,9 +111,19 @@ def measured(
             raise unreadable(f"Ask for the {name} of one object, or for the minimum, maximum or mean of several.")
         value = p.Of(subject.select(*[MOVING] * (not extreme and reduce == "mean")), measure, reduce)
         span = scope.plain_frames(whole_by_default=ever or (scope.in_scene and not ranking and bool(extreme)))
+        if name == "sideways distance" and reduce == "min" and any("clearance" in token.text for token in c.tokens):
+            value = _clearance(value, measure, over_time=span is not None)
         return value if span is None else p.OverTime(reduce, value, span)
 
     return under
+
+
+def _clearance(least: p.Of, sideways: p.Measure, *, over_time: bool) -> p.Of:
+    """A car far down the road may be right in line with me. A clearance is to one alongside, or else to the nearest."""
+    if over_time:
+        alongside = p.Compare(replace(sideways, name="lengthwise distance"), "<=", _ALONGSIDE_M)
+        return replace(least, of=p.Select(where=(alongside,), among=least.of))
+    return replace(least, of=p.Rank(least.of, replace(sideways, name="distance"), "min"))
 
 
 def each_measured(
@@ -126,11 +143,13 @@ def each_measured(
     return under
 
 
-def _subject_and_measure(c: Context, name: str, subject: Phrase, to: Phrase | None) -> tuple[Phrase, p.Measure]:
+def _subject_and_measure(
+    c: Context, name: str, subject: Phrase, to: Phrase | None, *, over_time: bool
+) -> tuple[Phrase, p.Measure]:
     if to is None:
         if name in _TO_THE_LEAD and subject.fixed is p.EGO:
             # Over time, it is to whichever is ahead.
-            is_now = c.scope.frames() is None and not c.scope.asks_about_time
+            is_now = c.scope.frames() is None and not (c.scope.asks_about_time or over_time)
             return LEAD_PHRASE if is_now else replace(LEAD_PHRASE, determiner="any", ranking=None), p.Measure(name)
         if name in _TO_ANYTHING and subject.fixed is p.EGO:
             return replace(ANYTHING, determiner="any"), p.Measure(name)
@@ -382,7 +401,10 @@ def _room(c: Context, way: Predicate) -> Quantity:
         case p.InDirection("front" | "back", p.Ego()) as there:
             near = (in_corridor(there),)
         case p.InDirection("left" | "right" as side, p.Ego()) | p.Event("left of the way" | "right of the way" as side):
-            near = (p.Event(f"{side.split()[0]} flank"), p.Compare(p.Measure("lengthwise distance"), "<=", 2.0))  # type: ignore[assignment]
+            near = (
+                p.Event(f"{side.split()[0]} flank"),
+                p.Compare(p.Measure("lengthwise distance"), "<=", _ALONGSIDE_M),
+            )  # type: ignore[assignment]
         case _:
             raise unreadable("Ask how much room there is ahead, behind, to the left or to the right.")
     return measured(c, "distance", replace(ANYTHING, determiner="any", where=near), None, "min")
@@ -445,7 +467,12 @@ def _room_left(c: Context, subject: Phrase, _: Token, other: Phrase) -> Quantity
     return measured(c, "distance", other, None if subject.fixed is p.EGO else subject, "min", ever=True)
 
 
-rule("question", "many room|side do <np> PASSAGE", "many room|side be <np> PASSAGE", cost=0.1)(
+@rule("question", "many MEASURE do ego PASSAGE|list to|for? <np>")
+def _margin_left(c: Context, name: Token, _: Token, other: Phrase) -> Quantity:
+    return measured(c, name.value, other, None, "min", ever=True)
+
+
+rule("question", "many room|side do <np> PASSAGE", "many room|side be <np> PASSAGE ego?", cost=0.1)(
     lambda c, subject, _: measured(c, "distance", LEAD_PHRASE if subject.fixed is p.EGO else subject)
 )
 rule(

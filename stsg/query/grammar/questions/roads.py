@@ -127,7 +127,7 @@ def _how_dense(c: Context, word: Token, *_: Token) -> Question:
     return lambda scope: p.Choose((p.Option("heavy", dense), p.Option("light", p.Not(dense))))
 
 
-@rule("clause", "be it|the? [crowded]? DENSITY", "[exists] a? DENSITY [crowded]", "DENSITY [crowded]")
+@rule("clause", "be it|the? [crowded]? DENSITY [about_here]?", "[exists] a? DENSITY [crowded]", "DENSITY [crowded]")
 def _is_dense(c: Context, word: Token) -> Claim:
     if any(token.kind == "AREA" and token.value != "road" for token in c.tokens):
         raise unreadable("Ask how many are there, as in “more than 5 pedestrians on a crossing”.")

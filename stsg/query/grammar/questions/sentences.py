@@ -173,7 +173,7 @@ def _is_a_bare_noun(c: Context, word: Token, base: p.Timing | p.PeakFrame) -> bo
     if all(token.kind in _IN_A_NOUN for token in c.tokens[c.tokens.index(word) + 1 :]):
         return True
     is_just_there = type(base) is p.Timing and type(base.condition) is p.Exists and type(base.condition.of) is p.The
-    return is_just_there and c.kinds.isdisjoint(("appear", "visible", "see", "seeing", "first", "last"))
+    return is_just_there and c.kinds.isdisjoint(("appear", "shows_up", "visible", "see", "seeing", "first", "last"))
 
 
 @rule("sentence", "whenever <claim> <claim>", cost=0.5)

@@ -30,8 +30,13 @@ def _frame_where(c: Context, said: Claim, which: Token | None) -> FrameWhere:
     is_last = which is not None and which.kind == "last"
     # "When did I last stop?" may look back from now, or over the whole scene.
     looks_back = is_last and c.scope.tense == "past" and not c.scope.span and c.either(True, False)
+    holds = said.in_frame
+    match holds:
+        case p.Every(p.Select() as some, p.OnMap(how="entering" | "leaving") as deed) if not c.searching:
+            # They have all left once the last one has.
+            holds, is_last = p.Exists(replace(some, where=(*some.where, deed))), True
     return lambda scope: p.Timing(
-        "last frame" if is_last else "first frame", said.in_frame, SO_FAR if looks_back else scope.period()
+        "last frame" if is_last else "first frame", holds, SO_FAR if looks_back else scope.period()
     )
 
 
@@ -89,12 +94,28 @@ rule("frame_where", "be|do? <number> be|get? at? the|its|a? EXTREME|SUPERLATIVE"
 )
 
 alias("in_which", "where|when|that", "in|at which")
-alias("which_frame", "when", "in|at|on? which|what frame", "[what_is]? the frame [in_which]", "frame [in_which]")
+alias(
+    "which_frame",
+    "when",
+    "in|at|on|during|between? which|what frame",
+    "[what_is]? the frame [in_which]",
+    "frame [in_which]",
+)
+
+
+def _is_of_a_vacancy(c: Context, frame: FrameWhere) -> bool:
+    """A crossing is clear before anyone comes, so the first frame in which it is would mislead."""
+    says_so = "clear" in c.kinds or any(token.text in ("nobody", "no one") for token in c.tokens)
+    if not (says_so and c.convention.everyday and c.kinds.isdisjoint(("first", "last"))):
+        return False
+    return type(found := frame(Scope())) is p.Timing and type(found.condition) is p.Not
 
 
 @rule("question", "[which_frame] <frame_where> in|at?")
 def _which_frames(c: Context, frame: FrameWhere) -> Question:
-    if not any(token.kind == "frame" and token.text.endswith("s") for token in c.tokens):
+    if not (
+        _is_of_a_vacancy(c, frame) or any(token.kind == "frame" and token.text.endswith("s") for token in c.tokens)
+    ):
         return frame
 
     def under(scope: Scope) -> p.Program:
@@ -127,9 +148,19 @@ rule(
 rule("question", "[what_is]? the? =first|last frame with <np> <predicate>", cost=0.2)(
     lambda c, which, subject, said: _ordered(c, subject, which, said)
 )
-rule("question", "what_time <frame_where>")(
-    lambda c, frame: lambda scope: p.SecondsBetween(p.START, p.Moment(frame(scope)))
-)
+
+
+@rule("question", "what_time <frame_where>")
+def _what_time(c: Context, frame: FrameWhere) -> Quantity:
+    def under(scope: Scope) -> p.Number:
+        found = frame(scope)
+        if type(found) is p.Timing and type(free := found.condition) is p.Not and _is_of_a_vacancy(c, frame):
+            found = replace(found, condition=p.Then(free.condition, free, onset=True))
+        return p.SecondsBetween(p.START, p.Moment(found))
+
+    return under
+
+
 rule("question", "how_long be? it? until|before <frame_where>", "how_soon <frame_where>", cost=0.1)(
     lambda c, frame: lambda scope: p.SecondsBetween(p.NOW, p.Moment(frame(scope.during(first=p.NOW))))
 )

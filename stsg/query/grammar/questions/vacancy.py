@@ -87,7 +87,7 @@ def _is_free(c: Context, room: Room, word: Token, of: Phrase = ANYTHING) -> Clai
 rule("clause", "be|do <zone> be? =clear|occupied <direction>")(
     lambda c, zone, word, way: _is_free(c, _of_zone(c, zone, way), word)
 )
-rule("clause", "be? <area> =clear <direction>", cost=0.1)(
+rule("clause", "be? <area> =clear <place>", cost=0.1)(
     lambda c, area, word, way: _is_free(c, _of_area(c, area, way), word)
 )
 rule("clause", "be|do <room> be? =clear|occupied <how_long_for>")(
@@ -101,10 +101,11 @@ rule("clause", "be =clear <area> <direction>?", cost=0.1)(
 
 
 @rule("clause", "do? <room> become|get =clear|occupied again?", "be|do <room> be? =clear|occupied again")
+@rule("clause", "be|do <room> be|get|become? at_last =clear")
 @rule("clause", "do? <room> =clear|PASSAGE", cost=0.2)
 def _comes_free(c: Context, room: Room, word: Token) -> Claim:
     after = _is_free(c, room, word).in_frame
-    return of_frames(p.Then(p.Not(after), after), happening=True)
+    return of_frames(p.Then(p.Not(after), after, onset=True), happening=True)
 
 
 @rule("clause", "be|do <zone> be? clear for the? next? QUANTITY")

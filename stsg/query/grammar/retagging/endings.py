@@ -44,7 +44,8 @@ def _the_same_as_what(token: Token, before: list[Token], after: list[Token]) -> 
         and not {"all", "both", "NUM", "the"}.isdisjoint(kinds_of(before))
         and "and" not in kinds_of(before)
     )
-    names_no_other = not after and {"ego", "my"}.isdisjoint(kinds_of(before)) and "as" not in token.text.split()
+    is_without_ego = {"ego", "my"}.isdisjoint(kinds_of(before)) or last_of(before).kind == "all"
+    names_no_other = not after and is_without_ego and "as" not in token.text.split()
     if not ("same" in token.text and is_of_several and names_no_other):
         return None
     return [token, _ALL_THE_OTHERS] if "all" in kinds_of(before) and token.kind == "RELATION" else "stranded"

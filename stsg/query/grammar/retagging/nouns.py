@@ -1,8 +1,11 @@
 """Nouns and pronouns that their neighbours give another sense."""
 
+from itertools import dropwhile
+
 from stsg.query.grammar.lexicon import ADJECTIVES, NOTHING, NOUN_KINDS, Verb
 from stsg.query.grammar.parser import Token
 from stsg.query.grammar.retagging.neighbours import (
+    ADVERBS,
     JOINTS,
     SUBJECTS,
     described,
@@ -11,8 +14,8 @@ from stsg.query.grammar.retagging.neighbours import (
     last_of,
     retags,
 )
-from stsg.query.grammar.vocabulary.nouns import RIDDEN, Noun
-from stsg.scene.taxonomy import CYCLES
+from stsg.query.grammar.vocabulary.nouns import RIDDEN, SUCH, Noun
+from stsg.scene.taxonomy import CYCLES, VEHICLES
 
 _IN_A_DIFFERENT = (["in", "distinct"], ["in", "a", "distinct"])
 
@@ -109,7 +112,8 @@ def _the_ego_again(token: Token, before: list[Token], after: list[Token]) -> lis
     is_in_a_later_clause = len(things) == 2 and not set(JOINTS).isdisjoint(kinds_of(before[things[0] : things[1]]))
     is_alone = len(things) == 1 and "CLASSES" not in kinds_of(before[things[0] :])
     is_subject = is_in_a_later_clause and before[things[1] + 1].kind in ("be", "get")
-    return [before[things[0]]] if is_alone or is_subject else None
+    is_placed = len(things) == 2 and set(kinds_of(before[things[1] + 1 :])) <= {"in", "DIR", "of", "BEHIND"}
+    return [before[things[0]]] if is_alone or is_subject or is_placed else None
 
 
 @retags(kinds=("it",))
@@ -125,16 +129,29 @@ def _it(token: Token, before: list[Token], after: list[Token]) -> str | None:
     return "the_other" if len(things) == 2 and things[0].text in ("i", "we") else "either_one"
 
 
-@retags(kinds=("CLASS", "QUANTIFIED"))
-def _whoever_rides(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
-    """Someone who is "riding in the bike lane" is not on foot."""
-    verb, following = (first_of(rest) for rest in (after, after[1:]))
-    if token.text not in _ANYONE or verb.text != "riding" or following.kind in SUBJECTS:
-        return None
-    return [Token("CLASS", Noun(CYCLES, (RIDDEN,)), token.text)]
-
-
 _ANYONE = ("anyone", "anybody", "someone", "somebody")
+_BY_MANNER = (
+    (("walk", "step", "run", "ran "), Noun(("pedestrian",))),
+    (("rid", "rode", "cycl"), Noun(CYCLES, (RIDDEN,))),
+    (("driv", "drove"), Noun(VEHICLES)),
+)
+
+
+@retags("who", *_ANYONE)
+def _by_their_manner(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """To walk, ride or drive past is one word of the registry, so it is left to the subject to say which."""
+    verb, following, *_ = (
+        *dropwhile(lambda each: each.kind in ("be", "do", "have", *ADVERBS), after),
+        NOTHING,
+        NOTHING,
+    )
+    noun = next((noun for starts, noun in _BY_MANNER if verb.text.startswith(starts)), None)
+    is_a_manner = verb.kind in ("EVENT", "RELATION", "MOVE") or (
+        verb.kind == "riding" and following.kind not in SUBJECTS
+    )
+    if noun is None or not is_a_manner or (token.text == "who" and before):
+        return None
+    return [Token("that", noun, "who") if token.text == "who" else Token("CLASS", noun, SUCH)]
 
 
 @retags(kinds=("ZONE",))

@@ -51,3 +51,37 @@ def _all_the_while(token: Token, before: list[Token], after: list[Token]) -> lis
 @retags("that")
 def _while_that(token: Token, before: list[Token], after: list[Token]) -> str | None:
     return "pad" if kinds_of(before[-2:]) == ["HOW_OFTEN", "while"] and before[-2].text.endswith(" time") else None
+
+
+@retags("last")
+def _of_the_recording(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    """What "happens in the last 5 s" does so at the end. What "happened" in them did so just now."""
+    is_timeless = any(each.text == "happens" for each in before) or (
+        kinds_of(before[:1]) == ["what"] and first_of(before[1:]).text in ("do", "does") and before[-3].text == "do"
+    )
+    return "final" if is_timeless and kinds_of(after[:1]) == ["NUM"] else None
+
+
+@retags("finally")
+def _at_last(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """What is "finally clear" was not so before."""
+    return [Token("at_last", None, token.text)] if kinds_of(after) == ["clear"] else None
+
+
+@retags(kinds=("begin", "start"))
+def _the_recording_begins(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    """The words of time are lifted out, which would leave someone else to start."""
+    is_its_verb = kinds_of(before[-3:-1]) in ([joint, "the"] for joint in ("when", "as", "before", "after", "until"))
+    return "stranded" if is_its_verb and before[-1].kind in ("clip", "scene") else None
+
+
+@retags("already")
+def _by_that_moment(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    return "pad" if first_of(before).kind == "be" and kinds_of(after[-3:]) == ["at", "the", "start"] else None
+
+
+@retags("appeared", "appears", "showed up", "shows up")
+def _ends_a_clause_of_time(token: Token, before: list[Token], after: list[Token]) -> str | None:
+    """ "After the bus appeared" is not "after the bus that was seen did so"."""
+    is_timed = kinds_of(before[-3:]) in ([joint, "the", "CLASS"] for joint in ("before", "after"))
+    return "shows_up" if is_timed and not after and "appear" not in kinds_of(before) else None

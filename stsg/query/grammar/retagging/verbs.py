@@ -1,5 +1,6 @@
 """Verbs, and words that look like verbs, that their neighbours give another sense."""
 
+from stsg.query import program as p
 from stsg.query.grammar.lexicon import ADJECTIVES, NOTHING, NOUN_KINDS, Verb
 from stsg.query.grammar.parser import Token
 from stsg.query.grammar.retagging.neighbours import (
@@ -277,3 +278,25 @@ def _about_to_cross(verb: Token, before: list[Token], after: list[Token]) -> lis
     is_soon = kinds_of(before[-4:]) == ["next", "NUM", "UNIT", "be"] and before[-1].text == "going to"
     is_the_road = verb.value.name == "crosses the road" or (verb.value.name == "crosses" and not after)
     return [Token("begin", None, "begin"), verb] if is_soon and is_the_road else None
+
+
+@retags(kinds=("EVENT",))
+def _of_a_path(verb: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """In "does its path cross my path?", the registry's phrase has swallowed the second path."""
+    is_of_a_path = last_of(before).kind == "path" or last_of(before).text.endswith(" path")
+    if not is_of_a_path or verb.value.name != "crosses path" or verb.value.target != "ego":
+        return None
+    return [Token("RELATION", verb.value, verb.text), Token("my", None, "my"), Token("path", None, "path")]
+
+
+@retags("sit", "sat")
+def _sits_in_traffic(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    is_at_rest = last_of(before).kind == "ego" and first_of(after).kind in ("at", "in", "BEHIND")
+    return [Token("STATUS", p.Not(MOVING), token.text)] if is_at_rest else None
+
+
+@retags("stopped")
+def _when_it_stopped(token: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """ "When we stopped" is a moment, where "when we were stopped" is a stretch."""
+    is_a_moment = kinds_of(before[-2:]) == ["when", "ego"] and len(before) > 2 and not after
+    return [Token("EVENT", Verb("stops", True, is_past=True), token.text)] if is_a_moment else None

@@ -40,14 +40,16 @@ WORDS: list[tuple[str, Any, str]] = [
      "leaving {the ego,me,us,myself} out {,of it}, {including,and including} now, inclusive, inclusively, "
      "of any {kind,type,sort,class}, "
      "counting each {,one,of them,car,object,pedestrian} {,only} once, "
-     "instantaneous, magnitude, with {timestamps,times}, "
+     "instantaneous, magnitude, with {timestamps,times}, in {time,chronological} order, "
      "from {its,their} {,own,driver 's} {point of view,perspective}, themselves, at any distance, "
      "itself, as far as you can tell, really, also, finally, temporarily, kinda, "
      "bumper to bumper, edge to edge, "
      "unbroken, or both, {leaving,setting} {me,us} aside, simply, by far, even, in particular, specifically, "
-     "from {my,our,the ego 's} view, in {one,a} sentence, in a few {words,sentences}, briefly, halfway {,across}, "
+     "from {my,our,the ego 's} view, in {one,a} sentence, "
+     "in {a few,a couple of,two} {words,sentences}, briefly, halfway {,across}, "
      "{,as} seen from {here,where we are,where i am}, "
-     "from {my,our,the ego 's} {point of view,perspective,viewpoint,position}, from where {we are,i am}, anywhere, "
+     "from {my,our,the ego 's} {point of view,perspective,viewpoint,position}, "
+     "from where {we are,i am} {,sitting,standing,stopped}, from {my,the driver 's} seat, anywhere, "
      "somewhere, straight line, euclidean, ground plane, in the ground plane, "
      "planar, as the crow flies, for us, to be exact, right here, from here, located, "
      "positioned, situated, if you {can,do not mind}"),
@@ -113,7 +115,7 @@ WORDS: list[tuple[str, Any, str]] = [
      "in the {surroundings,area}, with {us,me}, observable, in it, in them, to be seen, "
      "in {the,this} {image,picture,view}, on screen, there in view"),
     ("appear", None, "seen, observed, detected, recorded, annotated, classified, marked, labelled, labeled, tracked, "
-     "spotted, exist, exists, out there, filmed, captured, {take,takes,took,taking} place"),
+     "being {tracked,detected}, spotted, exist, exists, out there, filmed, captured, {take,takes,took,taking} place"),
     ("appear", "arrives", "appear, appears, appeared, {show,shows,showed} up, {turn,turns} up, "
      "{become,becomes,became} visible"),
     ("count", None, "count, counts, tally, headcount"),
@@ -369,7 +371,7 @@ WORDS: list[tuple[str, Any, str]] = [
         "both", "either", "neither", "nor", "another", "its", "their", "'s", "+", "way", "whose", "over",
         "without", "then", "along", "out", "like", "how", "stretch", "difference", "[", "]",
         "apart", "radius", "still", "can", "after", "since", "past", "into", "time", "t", "=", "path", "equal",
-        "among", "hard", ",",
+        "among", "hard", "newly", ",",
     )],
     # Readings
     ("which_is_true", None, "which is true, which are true"),
@@ -382,10 +384,12 @@ WORDS: list[tuple[str, Any, str]] = [
     # Driving
     ("LEAD", "front", "lead, leader, preceding"),
     ("LEAD", "back", "trailing, trail, follower"),
-    ("PASSAGE", ("entering",), "enter, enters, entered, entering, {step,steps,stepped,stepping} {onto,into,on to}"),
-    ("PASSAGE", ("leaving",), "leave, leaves, leaving, exit, exits, exited, exiting, clears, cleared, clearing"),
+    ("PASSAGE", ("entering",), "enter, enters, entered, entering, {step,steps,stepped,stepping} {onto,into,on to}, "
+     "{set,sets} foot on"),
+    ("PASSAGE", ("leaving",), "leave, leaves, leaving, exit, exits, exited, exiting, clears, cleared, clearing, "
+     "{step,steps,stepped,stepping} off"),
     ("consider", None, "consider, pick, look at, take a look at, think about, focus on, regarding, as for"),
-    ("safe_to", None, "{,is it} {safe,possible,ok,okay,clear} {,for me,for us} to, "
+    ("safe_to", None, "{,is it,would it be} {safe,possible,ok,okay,clear} {,for me,for us} to, "
      "{can,could,may} {i,we} {,to,safely}, "
      "is there {room,space,a gap} {,for me,for us} to, do {i,we} have {room,space} to"),
     ("MAKE", None, "make, makes, made, making, take, takes, took, taking, perform, performs, performed, performing, "
@@ -396,6 +400,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("in_traffic", None, "in traffic"),
     ("stranded", None, "in the {middle,center,centre} of {the,a,my,its} lane, {,merge,merging} in turn"),
     ("kerb", None, "kerb, curb, kerbside, curbside"),
+    ("path", None, "paths"),
     ("camera", None, "camera, cameras, cam"),
     ("closely", None, "{,very,too} closely"),
     ("surrounded", None, "surrounded by"),
@@ -433,7 +438,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("how_soon", None, "how soon"),
     # Accounts
     ("describe", None, "describe, summarise, summarize, narrate, recap, "
-     "{,give me,give,write} a {,short,brief,quick} {summary,recap} {,of}, "
+     "{,give me,give,write} a {,short,brief,quick} {summary,recap,rundown,overview} {,of}, "
      "summary {,of}, {walk,talk} me through, tell me about"),
     ("situation", None, "{,traffic,driving} situation"),
     ("surroundings", None, "surroundings"),
@@ -441,10 +446,10 @@ WORDS: list[tuple[str, Any, str]] = [
     ("timeline", None, "timeline, {,main,key,notable} events, {sequence,order} of events"),
     ("hazards", None, "{,main,biggest,potential} {hazards,dangers,risks,threats}, "
      "{main,biggest} {hazard,danger,risk,threat}"),
-    ("watch_out", None, "{what,who} {should,must} {i,we,the ego,the driver} "
+    ("watch_out", None, "{what,who,which road user,which object} {should,must} {i,we,the ego,the driver} "
      "{watch out for,look out for,be watching out for,be looking out for,"
-     "watch,watch for,keep an eye on,pay attention to,"
-     "be careful of,be aware of,worry about}, "
+     "watch,be watching,watch for,keep an eye on,pay attention to,be paying attention to,"
+     "be careful of,be aware of,worry about,be worried about} {,most,the most,closely,most closely}, "
      "what do {i,we} {need,have} to {watch out for,look out for,watch,pay attention to}, "
      "what is there to {watch,look} out for"),
     # Vague words; `defaults` has their numbers.

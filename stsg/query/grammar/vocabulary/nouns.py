@@ -17,6 +17,8 @@ class Noun(NamedTuple):
 MOVING, RIDDEN, UNRIDDEN = p.HasStatus("moving"), p.HasStatus("with rider"), p.HasStatus("without rider")
 WALKING = p.And((p.IsClass(("pedestrian",)), MOVING))
 ROAD_USERS = (*VEHICLES, "pedestrian")
+# Stands for an "anyone" whose verb has settled the class.
+SUCH = "any such"
 CYCLIST, MOTORCYCLIST = Noun(("bicycle",), (RIDDEN,)), Noun(("motorcycle",), (RIDDEN,))
 
 # Singular spellings; the plurals are derived.

@@ -1,5 +1,6 @@
 """Words and phrases that stand for others."""
 
+_RECORDING = "the {recording,clip,scene,video,log,run}"
 # Phrases that mean just what other words do.
 MEANS = {
     "the next": "the {following,coming}",
@@ -12,10 +13,11 @@ MEANS = {
     "disappears": "leaves the scene",
     "deceleration": "decel",
     "speed difference": "speed {diff,differential}",
-    "how many times do i stop": "how many stops",
+    "how many times do i stop": "how many stops, "
+    "how many {,separate} stops {does the ego,did the ego,do i,did i,do we,did we} make",
     "going the same way": "going same way",
     "be in": "occupy",
-    "at the start": "at the begin",
+    "at the start": f"at the begin, when {_RECORDING} {{begins,began,starts,started}}",
     "how long": "how long time",
     "the gap to the vehicle behind": "{the,} rear gap",
     "when i start to turn": "at the start of the turn",
@@ -135,7 +137,7 @@ MEANS = {
     "visible": "along {the,this} {road,street}, on this street",
     "in my path": "{directly,right} in {my,our} path, in {my,our,the ego 's,the ego,the} corridor",
     "how many seconds": "how many time",
-    "come close to hitting": "{nearly,almost} {hit,collide with,crash into}",
+    "come close to hitting": "{nearly,almost} {hit,collide with,crash into,clip}, come close to clipping",
     "in a turning lane": "in a turn lane",
     "the distance headway": "the following {distance,gap}",
     "while turning": "during {a,the,its} turn, in a turn, mid turn",
@@ -145,14 +147,15 @@ MEANS = {
     "move through": "{pass,passes} through",
     "moved through": "passed through",
     "moving through": "passing through",
-    "in front of me": "in front of {my,our} bumper",
+    "in front of me": "{in front,} of {my,our} front bumper, in front of {my,our} bumper",
     "travels farthest": "{covers,covered,travels,travelled} the most {distance,ground}, "
     "{travels,travelled,travel,covers,covered} the {longest,greatest} distance",
     "starting to move": "accelerating {,away} from {a stop,a standstill,rest,standstill}",
     "wheelchair": "{pedestrian,person} in a wheelchair",
-    "when": "at the {moment,time} of, at {what,which} point {,in time}",
+    "when": "at the {moment,time} of, at {what,which} {point,moment} {,in time}",
     "which is the": "who is the",
-    "what should i watch out for": "{which,what} {road user,object} is the {biggest,main} {risk,threat} {,to me}",
+    "what should i watch out for": "{which,what} {road user,object} is the {biggest,main} {risk,threat} "
+    "{,to me,to us,to the ego}",
     "reversing into": "backing into",
     "lane": "lane of traffic",
     "not in the same lane as": "in a different lane {from,than,to}",
@@ -166,19 +169,26 @@ MEANS = {
     "stay at a steady speed": "{keep,keeps,kept,hold,holds,maintain,maintains} a {constant,steady} speed",
     "be creeping": "{creep,creeps,crept,inch,edge} forward, creep, creeps, crept",
     "finish crossing": "{get,gets,got} across {,the road,the street}, "
-    "{reach,reaches,get to,gets to} the other side {,of the road,of the street}",
+    "{reach,reaches,get to,gets to} the {other,far,opposite} {side,kerb,curb} {,of the road,of the street}",
     "what": "what else",
     "who": "who else",
-    "me": "{my,our} bumper",
+    "me": "{my,our} {bumper,bonnet,hood}",
+    "that jump": "with {a,an} {implausible,unrealistic,sudden,impossible} jump in position",
+    "how far did i travel while braking": "what was {my,our,the,the ego 's} {stopping,braking} distance, "
+    "what was the {stopping,braking} distance of the ego, "
+    "{what distance,how much distance,how far} did {i,we,the ego} {need,take} to {stop,come to a halt,come to a stop}",
     "relative to me": "relative to {mine,ours}",
     "in my line of sight": "in {my,our,the ego 's} field of view",
     "what crosses my path": "whose {path,trajectory} {crosses,intersects} ours, "
+    "whose {paths,trajectories} {cross,intersect} {mine,ours,my path,our path}, "
     "whose {path,trajectory} {crosses,intersects} "
     "{mine,my path,the ego 's path,the ego path}, "
     "which {paths,trajectories} {cross,intersect} {mine,my path,the ego 's path,the ego path}",
     "when is the minimum time to collision": "what {is,was} the most {critical,dangerous} moment of {the,this} drive, "
     "{which,what} {frame,moment} {,of this drive,of the drive} is the most "
     "{critical,dangerous,risky}, {what,when} {is,was} the most {critical,dangerous,risky} {frame,moment}",
+    "path cross my path": "path {cross,intersect} {ours,mine}",
+    "cross": "intersect",
     "a dropout of": "{a gap,any gaps,gaps} in the track of",
     "blocking the junction": "blocking the box",
     "stop": "{reach,reaches,reached} {,a} standstill",
@@ -226,7 +236,7 @@ MEANS = {
     "describe what": "sum up what",
     "when do we": "show me the moment {we,i}",
     "am i reaching into the": "is {any part of my car,my front end,my nose,my bumper} {on,over,in} the",
-    "my lane": "the lane {i am,we are} in",
+    "my lane": "the lane {i am,we are} {,driving} in",
     "this a four way junction": "this a crossroads",
     "what is the frame rate": "how much time passes between frames",
     "what happens after": "what happens {right,just,immediately} after",
@@ -237,10 +247,22 @@ MEANS = {
     "did i brake hard": "was that an emergency stop",
     "what is the braking needed to": "how {hard,much} would {i,we} {need,have} to brake to avoid {,hitting}",
     "it take me": "it take the ego",
+    "peak deceleration": "hardest braking",
+    "is my deceleration highest": "{do,did} {i,we} brake {,the} hardest, {does,did} the ego brake {,the} hardest",
+    "spends the most time": "spends {,the} longest",
+    "are there the most pedestrians on the crossing": "is the {crossing,crosswalk} {,the} busiest",
+    "at the end": f"when {_RECORDING} {{ends,ended}}",
+    "before the end": f"before {_RECORDING} {{ends,ended}}",
+    "nearest thing in front of me": "{closest,nearest} {thing,object,obstacle} to {my,our} front bumper",
+    "the car behind": "{the,that} guy behind",
+    "on the": "on top of the, up on the",
+    "moved": "pulled forward",
+    "my deceleration exceed": "{my,our} braking exceed",
+    "my deceleration ever exceed": "{my,our} braking ever exceed",
     "by class": "per {class,type,category}",
     "by distance": "in order of distance",
     "by speed": "in order of speed",
-    "when are there the most road users in the junction": "when is the {junction,intersection} {,the} busiest",
+    "are there the most road users in the junction": "is the {junction,intersection} {,the} busiest",
 }
 
 NUMBER_WORDS = {
