@@ -122,7 +122,7 @@ def closing_speed(pairs: Pairs) -> Array:
 @relation(
     "gets closer",
     says="to {get,come,move,draw,drive,walk} {closer,nearer} {to,}, closing {,in} {,on}, to gain on, "
-    "to close {,in} on, to catch up {,with,to}",
+    "to close in on, closes on, closed on, to catch up {,with,to}",
     needs=("speed",),
     implies="ego",
     degree="closing speed",

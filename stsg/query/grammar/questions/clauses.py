@@ -157,7 +157,7 @@ def _there_is(c: Context, subject: Phrase, predicate: Predicate | None) -> Claim
     if c.convention.everyday and subject.is_single and c.tokens[0].text in ("can i see", "can we see"):
         # What is there may be hidden.
         in_sight = p.Not(p.Event("fully hidden"))
-        if subject.ranking or subject.fixed:
+        if subject.ranking or subject.fixed or subject.otherwise:
             return claim(c, subject, at_once(c, predicate or PRESENT, Predicate(in_sight)))
         subject = replace(subject, determiner="any", where=(*subject.where, in_sight))
     if predicate is not None and not subject.is_single:

@@ -182,7 +182,9 @@ def _the_ego_alone(token: Token, before: list[Token], after: list[Token]) -> lis
     """ "How fast is the ego when it enters the junction?" """
     things = [each for each in before if each.kind in ("ego", "LEAD", *NOUN_KINDS)]
     is_third_person = len(things) == 1 and things[0].kind == "ego" and "ego" in things[0].text
-    return things if is_third_person and last_of(before).kind in JOINTS and first_of(after).kind != "be" else None
+    # Not the "it" of "when it is dark".
+    is_its_doing = first_of(after).kind != "be" or first_of(after[1:]).kind in (*ADJECTIVES, "EVENT")
+    return things if is_third_person and last_of(before).kind in JOINTS and is_its_doing else None
 
 
 @retags("each", "every")

@@ -300,3 +300,16 @@ def _when_it_stopped(token: Token, before: list[Token], after: list[Token]) -> l
     """ "When we stopped" is a moment, where "when we were stopped" is a stretch."""
     is_a_moment = kinds_of(before[-2:]) == ["when", "ego"] and len(before) > 2 and not after
     return [Token("EVENT", Verb("stops", True, is_past=True), token.text)] if is_a_moment else None
+
+
+@retags("moving off", "driving off")
+def _off_to_a_side(verb: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    """What is "moving off to my right" may be there, or going there. It need not be starting."""
+    return [Token("MOVE", MOVING, verb.text)] if first_of(after).kind == "to" else None
+
+
+@retags(kinds=("appear",))
+def _just_appeared(verb: Token, before: list[Token], after: list[Token]) -> list[Token] | None:
+    if verb.value != "arrives" or last_of(before).text != "just":
+        return None
+    return [Token("EVENT", Verb("appears", True, is_past=True), verb.text)]

@@ -66,7 +66,7 @@ WORDS: list[tuple[str, Any, str]] = [
     ("be", "stays", "stay, stays, stayed, staying, remain, remains, remained, keep, keeps, kept"),
     ("do", None, "do, does"),
     ("do", "past", "did"),
-    ("do", "future", "will, would, {is,are,am} {going,likely} to, gonna"),
+    ("do", "future", "will, would, {is,are,am} {going,likely} to"),
     ("be", "future", "going to, likely to"),
     ("have", None, "have, has, had, having, contain, contains, containing, include, includes, feature, features, "
      "{have,has} got"),
@@ -451,6 +451,7 @@ WORDS: list[tuple[str, Any, str]] = [
      "watch,be watching,watch for,keep an eye on,pay attention to,be paying attention to,"
      "be careful of,be aware of,worry about,be worried about} {,most,the most,closely,most closely}, "
      "what do {i,we} {need,have} to {watch out for,look out for,watch,pay attention to}, "
+     "{,is there} anything {i,we} should {watch out for,look out for,worry about}, "
      "what is there to {watch,look} out for"),
     # Vague words; `defaults` has their numbers.
     ("NEAR", "near", "near {,to,by}, nearby, close {,to,by}, in the vicinity {,of}, at close range {,of,to}, "
