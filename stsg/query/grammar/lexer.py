@@ -53,7 +53,9 @@ def scan(words: list[str], lexicon: Lexicon, split: Collection[str] = ()) -> lis
         phrase = word = words[position]
         token = known.get(word)
         position = end = position + 1
-        while end < count and phrase in prefixes:
+        # In "left or right here", the side opens no phrase.
+        is_a_side = word == "right" and words[max(position - 3, 0) : position - 1] == ["left", "or"]
+        while end < count and phrase in prefixes and not (is_a_side and words[position] != "hand"):
             phrase, end = f"{phrase} {words[end]}", end + 1
             # "Moving right now" is not moving right, and "make a left lane change" is not making a left.
             if phrase in known and phrase not in split and " ".join(words[end - 1 : end + 1]) not in _INSEPARABLE:

@@ -125,9 +125,10 @@ def unpadded(tokens: list[Token]) -> list[Token]:
             skips_any = True
         elif token.text == "any" and skips_any:
             skips_any = False
-        elif (
-            token.kind == "lead" and kept and not (kept[-1].kind in ("or", "list") and token.text in ("if", "whether"))
-        ):
+        elif token.text in ("if", "whether") and kept and kept[-1].kind in ("or", "list"):
+            # "Show whether…" asks for no list.
+            kept = kept[:-1] if kept[-1].kind == "list" else kept
+        elif token.kind == "lead" and kept:
             kept.append(token)  # No rule takes it, so the question abstains.
         elif token.kind == ",":
             # A comma is a word only in a list of statuses or classes, and before a tag question.

@@ -110,6 +110,9 @@ def _when(program: p.Program) -> p.Number:
             return _when(inner)
         case p.OverTime("min" | "max" as pick, value, span):
             return p.PeakFrame(pick, value, span)
+        case p.Lookup(of=p.The(p.Rank() as rank) | (p.Rank() as rank), span=p.Span() as span):
+            if (rank.place, rank.count) == (1, 1) and type(rank.by) is p.Measure:
+                return p.PeakFrame(rank.pick, p.Of(rank.of, rank.by, rank.pick), span)
         case p.Lookup(of=objects, span=p.Span() as span) | p.Count(objects, p.Span() as span):
             return p.Timing("first frame", p.Exists(objects), span)
         case p.Ever(condition, span):

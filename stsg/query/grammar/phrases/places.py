@@ -147,7 +147,7 @@ rule("place", "at|by <area>")(lambda c, area: Predicate(p.OnMap(area, "at"), are
 rule("place", "away from <area>", cost=0.1)(lambda c, area: Predicate(p.Not(p.OnMap(area, "at"))))
 rule("place", "away <area>")(lambda c, area: Predicate(p.Not(p.OnMap(area)), f"off the {area}"))
 rule("place", "BOUND <area>")(lambda c, word, area: _outside(c, word, Predicate(p.OnMap(area), area)))
-rule("place", "on|in <area> or <area>", cost=0.1)(
+rule("place", "on|in either? <area> or <area>", cost=0.1)(
     lambda c, *areas: either(c, *[Predicate(p.OnMap(area), area) for area in areas])
 )
 

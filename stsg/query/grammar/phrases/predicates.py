@@ -10,6 +10,7 @@ from stsg.query.grammar.meanings import Context, Phrase, Predicate
 from stsg.query.grammar.parser import Token, alias, clause, rule
 from stsg.query.grammar.phrases.combining import at_its_own_time, at_once, both, either, negation
 from stsg.query.grammar.phrases.directions import SIDES, side_of_the_way
+from stsg.query.grammar.phrases.verbs import event
 from stsg.query.grammar.scope import JUST_NOW, SO_FAR, unreadable
 
 # Places attach to a noun more readily than verbs do.
@@ -85,6 +86,9 @@ rule("simple", "not both <simple> and <simple>")(lambda c, first, second: negati
 
 @rule("simple", "<verb> <place>", "<verb> <bracketed>", cost=0.5)
 def verb_and_place(c: Context, verb: Predicate, place: Predicate) -> Predicate:
+    if verb.options and all(option.text for option in verb.options) and not place.options:
+        # "Turns left or right at the junction" is still a choice.
+        return either(c, *[replace(verb_and_place(c, each, place), text=each.text) for each in verb.options])
     own = place.condition
     is_parked = verb.condition == p.HasStatus("parked") and c.convention.everyday and not place.maybe_heading
     if is_parked and type(own) is p.InDirection and own.direction in SIDES and own.of is p.EGO:
@@ -109,6 +113,10 @@ def _in_line_with(c: Context, there: Any) -> Predicate:
 
 rule("simple", "<verb> <place> or <place>", cost=0.55)(
     lambda c, verb, *places: verb_and_place(c, verb, either(c, *places))
+)
+# "Stops or turns in the road" does either there.
+rule("simple", "EVENT or EVENT <place>", cost=0.4)(
+    lambda c, first, second, place: verb_and_place(c, either(c, event(c, first), event(c, second)), place)
 )
 rule("simple", "<verb> <place> <measure>", cost=1.7)(
     lambda c, verb, place, measure: at_once(c, verb_and_place(c, verb, place), measure)

@@ -6,6 +6,7 @@ from stsg.query import program as p
 from stsg.query.grammar.lexicon import NOUN_KINDS
 from stsg.query.grammar.meanings import EGO_PHRASE, Context, Phrase, Predicate, Question, is_between_two
 from stsg.query.grammar.parser import Token, alias, rule
+from stsg.query.grammar.phrases.determiners import quantified
 from stsg.query.grammar.phrases.nouns import extreme_of, modified, noun_of
 from stsg.query.grammar.questions.claims import Claim, claim, yes_or_which
 from stsg.query.grammar.questions.lookups import which
@@ -33,9 +34,27 @@ def _if_nothing_changes(c: Context, question: Question) -> Question:
 
 alias("sentence", "list <question>", cost=0.5)
 # "Highlight the vehicles heading towards me" does not ask whether they all are.
-rule("sentence", "list the|all? the? CLASSES <verb_led>", cost=-0.2)(
+rule("sentence", "list the|all? the? CLASSES <verb_led>", "list all CLASS <verb_led>", cost=-0.2)(
     lambda c, word, said: which(c, noun_of(c, word), said)
 )
+rule("sentence", "list QUANTIFIED <verb_led>", cost=-0.2)(lambda c, word, said: which(c, _everything(c, word), said))
+
+
+@rule("sentence", "=list any? CLASS|CLASSES <verb_led>", cost=-0.1)
+def _list_any(c: Context, verb: Token, word: Token, said: Predicate) -> Question:
+    """ "List anyone standing" wants them, where "check for anyone standing" wants a yes or no."""
+    subject = noun_of(c, word)
+    if verb.text.startswith(("list", "show", "name")) and ("any" in c.kinds or subject.indefinite):
+        return which(c, subject, said)
+    return yes_or_which(c, claim(c, replace(subject, determiner="any") if "any" in c.kinds else subject, said))
+
+
+def _everything(c: Context, word: Token) -> Phrase:
+    if word.value[0] != "all":
+        raise unreadable(f"“{word.text}” leaves nothing to list.")
+    return replace(quantified(c, word, None), plural=True)
+
+
 alias("sentence", "that <question>", cost=1.5)
 rule("question", "<claim>", cost=0.2)(yes_or_which)
 

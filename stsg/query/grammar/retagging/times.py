@@ -34,7 +34,7 @@ def _after_so_long(unit: Token, before: list[Token], after: list[Token]) -> list
     """In "what appears after 10 s?", time counts from the start. "Where is it after 10 s?" may count from now."""
     is_a_bound = kinds_of(before[-2:]) in (["after", "NUM"], ["before", "NUM"]) and unit.value == "s" and not after
     happenings = [each for each in before if each.kind in _HAPPENS]
-    is_asked_what = first_of(before).kind in ("what", "which", "that") and len(happenings) == 1
+    is_asked_what = first_of(before).kind in ("what", "which", "that", "do") and len(happenings) == 1
     return [unit, *_INTO_THE_CLIP] if is_a_bound and is_asked_what else None
 
 

@@ -46,7 +46,7 @@ WORDS: list[tuple[str, Any, str]] = [
      "bumper to bumper, edge to edge, "
      "unbroken, or both, {leaving,setting} {me,us} aside, simply, by far, even, in particular, specifically, "
      "from {my,our,the ego 's} view, in {one,a} sentence, "
-     "in {a few,a couple of,two} {words,sentences}, briefly, halfway {,across}, "
+     "in {a few,a couple of,two} {words,sentences}, briefly, halfway, "
      "{,as} seen from {here,where we are,where i am}, "
      "from {my,our,the ego 's} {point of view,perspective,viewpoint,position}, "
      "from where {we are,i am} {,sitting,standing,stopped}, from {my,the driver 's} seat, anywhere, "
@@ -391,7 +391,8 @@ WORDS: list[tuple[str, Any, str]] = [
     ("consider", None, "consider, pick, look at, take a look at, think about, focus on, regarding, as for"),
     ("safe_to", None, "{,is it,would it be} {safe,possible,ok,okay,clear} {,for me,for us} to, "
      "{can,could,may} {i,we} {,to,safely}, "
-     "is there {room,space,a gap} {,for me,for us} to, do {i,we} have {room,space} to"),
+     "is there {,enough} {room,space} {,for me,for us} to, is there a gap {,for me,for us} to, "
+     "do {i,we} have {,enough} {room,space} to"),
     ("MAKE", None, "make, makes, made, making, take, takes, took, taking, perform, performs, performed, performing, "
      "execute, executes, executed, executing"),
     ("using", None, "using, use, uses, used"),

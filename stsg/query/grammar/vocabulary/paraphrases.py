@@ -36,7 +36,7 @@ MEANS = {
     "leaving the road": "road {,edge} departure, {drifting,running,veering} off {,the} road",
     "not at a junction": "mid block, midblock",
     "running pedestrian": "jogger, runner",
-    "on the road": "on {driveable,drivable}",
+    "on the road": "on {driveable,drivable}, halfway across {,the road,the street}",
     "with a stroller": "pushing {a,} {stroller,pram}",
     "with a wheelchair": "pushing {a,} wheelchair",
     "between vehicles": "through traffic",
@@ -183,8 +183,9 @@ MEANS = {
     "whose {paths,trajectories} {cross,intersect} {mine,ours,my path,our path}, "
     "whose {path,trajectory} {crosses,intersects} "
     "{mine,my path,the ego 's path,the ego path}, "
-    "which {paths,trajectories} {cross,intersect} {mine,my path,the ego 's path,the ego path}",
-    "when is the minimum time to collision": "what {is,was} the most {critical,dangerous} moment of {the,this} drive, "
+    "which {paths,trajectories} {cross,intersect,intersect with} {mine,ours,my path,the ego 's path,the ego path}",
+    "when is the minimum time to collision": "what {is,was} the {most critical,most dangerous,riskiest} "
+    "moment of {the,this} drive, "
     "{which,what} {frame,moment} {,of this drive,of the drive} is the most "
     "{critical,dangerous,risky}, {what,when} {is,was} the most {critical,dangerous,risky} {frame,moment}",
     "path cross my path": "path {cross,intersect} {ours,mine}",
@@ -268,6 +269,7 @@ MEANS = {
     "behind me": "back there",
     "the last 2 seconds": "the last couple {,of} seconds",
     "how long is": "how long 's",
+    "cleared": "emptied",
     "by class": "per {class,type,category}",
     "by distance": "in order of distance",
     "by speed": "in order of speed",
