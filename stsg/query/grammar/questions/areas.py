@@ -11,7 +11,7 @@ from stsg.query.grammar.phrases.directions import SIDES
 from stsg.query.grammar.phrases.limits import Range
 from stsg.query.grammar.phrases.verbs import event
 from stsg.query.grammar.questions.claims import Claim, choice, of_the_ego
-from stsg.query.grammar.questions.quantities import How, measured
+from stsg.query.grammar.questions.measuring import How, measured
 from stsg.query.grammar.scope import unreadable
 from stsg.query.words.road import ASIDE_M
 

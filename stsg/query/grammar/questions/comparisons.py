@@ -15,7 +15,7 @@ from stsg.query.grammar.phrases.nouns import described, extreme_of, modified, ra
 from stsg.query.grammar.phrases.sequences import with_its_verb
 from stsg.query.grammar.phrases.verbs import event
 from stsg.query.grammar.questions.claims import THIS_FRAME, Claim, choice, claim, members, of_frames, within_reach
-from stsg.query.grammar.questions.quantities import measured
+from stsg.query.grammar.questions.measuring import measured
 from stsg.query.grammar.scope import Scope, unreadable
 from stsg.query.units import unit_of
 from stsg.query.words.registry import find

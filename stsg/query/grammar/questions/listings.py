@@ -8,7 +8,7 @@ from stsg.query import program as p
 from stsg.query.grammar.meanings import Context, Phrase, Quantity, Question
 from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.nouns import extreme_of, noun_of
-from stsg.query.grammar.questions.quantities import How, each_measured
+from stsg.query.grammar.questions.measuring import How, each_measured
 from stsg.query.grammar.scope import unreadable
 
 alias("order", "EXTREME|SUPERLATIVE first")

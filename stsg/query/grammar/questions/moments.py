@@ -12,7 +12,7 @@ from stsg.query.grammar.phrases.nouns import extreme_of, modified
 from stsg.query.grammar.phrases.verbs import event
 from stsg.query.grammar.questions.claims import THIS_FRAME, Claim, choice, claim, of_frames
 from stsg.query.grammar.questions.comparisons import within_limit
-from stsg.query.grammar.questions.quantities import How, measured
+from stsg.query.grammar.questions.measuring import How, measured
 from stsg.query.grammar.questions.times import FrameWhere, doers_of, frame_of_most, lasting_part
 from stsg.query.grammar.scope import Scope, unreadable
 from stsg.query.grammar.vocabulary.nouns import ROAD_USERS, Noun

@@ -1,12 +1,8 @@
 """Questions that ask for a measure: how far, how fast, how big, and how far something travels."""
 
-from collections.abc import Callable
-from typing import Any
-
 from msgspec.structs import replace
 
 from stsg.query import program as p
-from stsg.query.grammar.idioms import in_corridor
 from stsg.query.grammar.meanings import (
     EGO_PHRASE,
     Context,
@@ -14,171 +10,26 @@ from stsg.query.grammar.meanings import (
     Predicate,
     Quantity,
     Question,
-    Ranking,
     is_between_two,
 )
 from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.determiners import as_lead
 from stsg.query.grammar.phrases.nouns import ANYTHING, extreme_of, modified
 from stsg.query.grammar.phrases.verbs import event, relation
+from stsg.query.grammar.questions.measuring import (
+    LEAD_PHRASE,
+    SIZES,
+    TO_ANYTHING,
+    TO_THE_LEAD,
+    How,
+    each_measured,
+    measured,
+)
 from stsg.query.grammar.scope import Scope, unreadable
-from stsg.query.grammar.vocabulary.nouns import MOVING, WALKING, Noun
+from stsg.query.grammar.vocabulary.nouns import WALKING, Noun
 from stsg.query.units import UNITS
 from stsg.query.words.registry import find
 from stsg.scene.taxonomy import VEHICLES
-
-# What "how far" or "how close" asks for: a measure, and its extreme where the question spans time.
-How = tuple[str, p.Reduction]
-_DISTANCE = p.Measure("distance")
-_TO_ANYTHING = ("time to collision", "braking needed", "post-encroachment time")
-_TO_THE_LEAD = ("headway", "following distance")
-LEAD_PHRASE = Phrase(
-    (Noun(VEHICLES),), determiner="the", where=(p.Event("directly ahead"),), ranking=Ranking(_DISTANCE, "min")
-)
-_ALONGSIDE_M = 2.0
-_SIZES = ("length", "width", "height", "volume")
-
-
-def measured(
-    c: Context,
-    name: str,
-    subject: Phrase,
-    to: Phrase | None = None,
-    extreme: p.Reduction | None = None,
-    *,
-    ever: bool = False,
-) -> Quantity:
-    """The measure of one object, or its extreme over several objects, over time, or both."""
-    is_ahead = any(part == p.Event("directly ahead") for each in (subject, to) if each for part in each.where)
-    if name == "distance" and c.scope.unit == "s" and is_ahead:
-        name = "headway"
-    # "What was the least gap?" is about more than this frame, and so is the least of one's own headway.
-    is_of_a_while = c.scope.tense == "past" or (name in _TO_THE_LEAD and subject.fixed is p.EGO)
-    ever |= bool(extreme) and is_of_a_while and c.scope.is_unstated and c.convention.everyday
-    subject, measure = _subject_and_measure(c, name, subject, to, over_time=bool(extreme))
-    if subject.determiner in ("no", "number", "most"):
-        raise unreadable(f"Say which objects' {name} you mean.")
-    if extreme == "max" and name == "distance" and "between" in c.kinds and not isinstance(measure.to, p.SINGLE_OBJECT):
-        raise unreadable("A distance to any of several is to the nearest. Name one object to measure from.")
-    ranking = subject.ranking
-    is_picked_now = (
-        c.scope.keeps_now
-        or (c.scope.now and c.scope.span is not None)
-        or {"when", "it"} <= c.kinds
-        or (c.introduced and c.introduced.ranking and c.introduced.is_single)
-    )
-    is_of_its_rank = (
-        ranking and ranking.at == p.NOW and not is_picked_now and ranking[:1] + ranking[2:4] == (measure, 1, 1)
-    )
-    is_ranked_by_it = ranking and is_of_its_rank and extreme in (None, ranking.pick)
-    if subject.otherwise is not None and not (extreme or c.scope.frames()):
-        # "The bus ahead" need not be in the corridor.
-        is_ranked_by_it = False
-    # The distance of the nearest car is the least distance of any car, also where two cars tie. But "how close does
-    # the nearest car get" may follow the one that is nearest now.
-    if ranking and is_ranked_by_it and (not ever or c.scope.span or c.either(True, False)):
-        subject, extreme = replace(subject, ranking=None, determiner="any"), ranking.pick
-    elif (
-        ranking
-        and extreme
-        and is_of_its_rank
-        and not is_ranked_by_it
-        and not c.scope.now
-        and (c.scope.span or c.either(True, False))
-    ):
-        # "The mean distance to the nearest car" is to whichever is nearest in each frame.
-        in_frame = p.Of(replace(subject, ranking=None, determiner="any").select(), measure, ranking.pick)
-        return lambda scope: p.OverTime(extreme, in_frame, scope.period())
-    elif ranking and ranking.how_many > 1 and not extreme:
-        raise unreadable(f"Ask for the {name} of one object at a time, or for the mean of several.")
-
-    def under(scope: Scope) -> p.Number:
-        if subject.is_single or (subject.determiner == "bare" and not subject.plural and not extreme):
-            value = p.Of(subject.one(), measure)
-            span = scope.plain_frames(whole_by_default=bool(extreme))
-            if extreme and span is None and name not in _SIZES:
-                # The frame that is named picks the object: "the top speed of the car that is nearest now".
-                is_picked = scope.in_scene or (subject.fixed is None and not c.kinds.isdisjoint(("that", "which")))
-                span = p.WHOLE_SCENE if is_picked or c.either(True, False) else None
-            if not extreme and name not in _SIZES and not (span and span.first == span.last):
-                scope.only_one_frame()
-            return value if span is None else p.OverTime(extreme or "mean", value, span)
-        # "How close are the barriers?" is about the nearest, and "how fast is the traffic?" about the mean.
-        of_several = (
-            find("measure", name).nearest if is_between_two(name) else "mean" if "traffic" in subject.text else None
-        )
-        if (reduce := extreme or of_several) is None or (not extreme and subject.determiner == "all"):
-            raise unreadable(f"Ask for the {name} of one object, or for the minimum, maximum or mean of several.")
-        value = p.Of(subject.select(*[MOVING] * (not extreme and reduce == "mean")), measure, reduce)
-        span = scope.plain_frames(whole_by_default=ever or (scope.in_scene and not ranking and bool(extreme)))
-        if name == "sideways distance" and reduce == "min" and any("clearance" in token.text for token in c.tokens):
-            value = _clearance(value, measure, over_time=span is not None)
-        return value if span is None else p.OverTime(reduce, value, span)
-
-    return under
-
-
-def _clearance(least: p.Of, sideways: p.Measure, *, over_time: bool) -> p.Of:
-    """A car far down the road may be right in line with me. A clearance is to one alongside, or else to the nearest."""
-    if over_time:
-        alongside = p.Compare(replace(sideways, name="lengthwise distance"), "<=", _ALONGSIDE_M)
-        return replace(least, of=p.Select(where=(alongside,), among=least.of))
-    return replace(least, of=p.Rank(least.of, replace(sideways, name="distance"), "min"))
-
-
-def each_measured(
-    c: Context, name: str, subject: Phrase, to: Phrase | None, extreme: p.Reduction | None = None
-) -> Callable[[Scope], p.Listing]:
-    if subject.determiner in ("no", "number", "most") or (to and not is_between_two(name)):
-        raise unreadable(f"Say which objects' {name} you mean.")
-    measure = p.Measure(name, to.reference() if to else p.EGO)
-    first: Any = find("measure", name).nearest if is_between_two(name) else "max"
-
-    def under(scope: Scope) -> p.Listing:
-        if extreme is None:
-            scope.only_one_frame()
-            return p.Listing(subject.select(), measure, first)
-        return p.Listing(subject.select(), p.OverTime(extreme, measure, scope.period()), first, scope.period())
-
-    return under
-
-
-def _subject_and_measure(
-    c: Context, name: str, subject: Phrase, to: Phrase | None, *, over_time: bool
-) -> tuple[Phrase, p.Measure]:
-    if to is None:
-        if name in _TO_THE_LEAD and subject.fixed is p.EGO:
-            # Over time, it is to whichever is ahead.
-            is_now = c.scope.frames() is None and not (c.scope.asks_about_time or over_time)
-            return LEAD_PHRASE if is_now else replace(LEAD_PHRASE, determiner="any", ranking=None), p.Measure(name)
-        if name in _TO_ANYTHING and subject.fixed is p.EGO:
-            return replace(ANYTHING, determiner="any"), p.Measure(name)
-        if name == "relative heading" and subject.fixed is p.EGO:
-            return subject, p.Measure("map heading")
-        if is_between_two(name) and subject.fixed is p.EGO:
-            raise unreadable(f"Say which object the {name} is to.")
-        return subject, p.Measure(name)
-    if not is_between_two(name):
-        raise unreadable(f"{name.capitalize()} is not measured from another object.")
-    # Measures between two are asked of either, so the ego or the plainer phrase can be the reference.
-    is_plain = subject.is_single and not subject.ranking
-    if subject.fixed is p.EGO or (is_plain and to.fixed is not p.EGO and (to.ranking or not to.is_single)):
-        subject, to = to, subject
-    if subject.fixed is p.EGO or (subject.is_single and to.is_single and subject.one() == to.one()):
-        raise unreadable(f"Say which object the {name} is to.")
-    measure, ranking = p.Measure(name, to.reference()), subject.ranking
-    if ranking and ranking.by == _DISTANCE and [token.kind for token in c.tokens[-3:]] == ["CLASS", "to", "it"]:
-        subject = replace(subject, ranking=ranking._replace(by=p.Measure("distance", measure.to)))
-    elif (
-        name == "distance"
-        and ranking
-        and not (to.ranking or ranking.origin_is_stated)
-        and ranking.by == _DISTANCE != measure
-    ):
-        # "From the bus to the nearest car": nearest to the bus, or to the ego?
-        subject = replace(subject, ranking=c.either(ranking._replace(by=measure), ranking))
-    return subject, measure
-
 
 # "The speed of the bus"
 
@@ -231,11 +82,11 @@ rule("quantity", "the? <extreme>? MEASURE <np> <distance_from>?", cost=0.4)(_nam
 def _unowned(c: Context, word: Token | None, name: Token) -> Quantity:
     if name.value == "length" and word is None and (c.scope.in_scene or c.scope.span):
         return lambda scope: p.Timing("duration", span=scope.period())
-    if not is_between_two(name.value) and name.value not in _SIZES:
+    if not is_between_two(name.value) and name.value not in SIZES:
         return _named(c, word, name, EGO_PHRASE)
     if word is None and name.text == "gap":
         return measured(c, "distance", LEAD_PHRASE)
-    if name.value in _TO_THE_LEAD or (word is None and name.value in _TO_ANYTHING):
+    if name.value in TO_THE_LEAD or (word is None and name.value in TO_ANYTHING):
         return _named(c, word, name, EGO_PHRASE)
     if word is None or not is_between_two(name.value):
         raise unreadable(f"Say which object's {name.text}.")
@@ -394,107 +245,6 @@ def _time_until(c: Context, subject: Phrase, verb: Token) -> Quantity:
     return measured(c, "time to reach" if verb.kind == "get" else "time to collision", subject)
 
 
-@rule("question", "many room|side do ego have|be <direction>", "many room|side be there? <direction>")
-def _room(c: Context, way: Predicate) -> Quantity:
-    """To the nearest thing beside the ego, or in its corridor."""
-    match way.condition:
-        case p.InDirection("front" | "back", p.Ego()) as there:
-            near = (in_corridor(there),)
-        case p.InDirection("left" | "right" as side, p.Ego()) | p.Event("left of the way" | "right of the way" as side):
-            near = (
-                p.Event(f"{side.split()[0]} flank"),
-                p.Compare(p.Measure("lengthwise distance"), "<=", _ALONGSIDE_M),
-            )  # type: ignore[assignment]
-        case _:
-            raise unreadable("Ask how much room there is ahead, behind, to the left or to the right.")
-    return measured(c, "distance", replace(ANYTHING, determiner="any", where=near), None, "min")
-
-
-@rule("question", "many MEASURE do ego have <direction>", "many MEASURE be there <direction>")
-@rule("quantity", "the MEASURE <direction>", cost=0.6)
-def _gap_that_way(c: Context, name: Token, way: Predicate) -> Quantity:
-    if name.text not in ("gap", "clearance"):
-        raise unreadable(f"Say which object's {name.text}.")
-    return _room(c, way)
-
-
-@rule("quantity", "the? MEASURE between <np>", cost=0.3)
-def _between_the_two(c: Context, name: Token, both: Phrase) -> Quantity:
-    """ "The gap between the two nearest cars"."""
-    if both.ranking is None or both.ranking.how_many != 2:
-        raise unreadable("“Between” needs two objects.")
-    first, second = (
-        replace(both, plural=False, ranking=both.ranking._replace(place=place, how_many=1, origin_is_stated=True))
-        for place in (1, 2)
-    )
-    return measured(c, name.value, first, second)
-
-
-@rule("quantity", "the? <extreme> MEASURE between any? NUM? <head>", cost=0.2)
-def _between_any_two(c: Context, word: Token, name: Token, two: Token | None, kind: Phrase) -> Quantity:
-    if not kind.plural or kind.each_noun or (two and two.value != 2):
-        raise unreadable("“Between” needs two objects.")
-    each = replace(kind, determiner="any")
-    return measured(c, name.value, each, each, extreme_of(word))
-
-
-rule("question", "<how> apart be <np>")(lambda c, how, both: _between_the_two(c, Token("MEASURE", how[0], ""), both))
-
-
-@rule("question", "<passing_gap> when|while|as ego? be? RELATION <np>", cost=-0.5)
-def _in_passing(c: Context, name: str, verb: Token, other: Phrase) -> Question:
-    """ "How much room did I leave when passing the cyclist?" """
-    if not is_between_two(name):
-        done = p.Timing("first frame", p.Every(p.EGO, relation(c, verb, other).needed()))
-        return lambda scope: p.At(p.Moment(done), p.Of(p.EGO, p.Measure(name)))
-    if verb.value.name not in ("passes", "overtakes"):
-        raise unreadable(f"Say which object the {name} is to.")
-    passed = p.Related(p.EGO, p.Event(verb.value.name, p.OTHER), converse=True)
-    value = p.Of(p.Select(where=(passed,), among=other.reference()), p.Measure(name), "min")
-    return lambda scope: p.OverTime("min", value, scope.period())
-
-
-rule("passing_gap", "many room|side do ego PASSAGE|list|have", "many room|side be there")(lambda c, *_: "distance")
-
-
-@rule("passing_gap", "[what_is]? the|my? MEASURE", "many MEASURE do ego PASSAGE|list|have")
-def _passing_gap(c: Context, name: Token, *_: Token | None) -> str:
-    return name.value
-
-
-@rule("question", "many room|side do <np> PASSAGE|list to|for? <np>")
-def _room_left(c: Context, subject: Phrase, _: Token, other: Phrase) -> Quantity:
-    return measured(c, "distance", other, None if subject.fixed is p.EGO else subject, "min", ever=True)
-
-
-@rule("question", "many MEASURE do ego PASSAGE|list to|for? <np>")
-def _margin_left(c: Context, name: Token, _: Token, other: Phrase) -> Quantity:
-    return measured(c, name.value, other, None, "min", ever=True)
-
-
-rule("question", "many room|side do <np> PASSAGE", "many room|side be <np> PASSAGE ego?", cost=0.1)(
-    lambda c, subject, _: measured(c, "distance", LEAD_PHRASE if subject.fixed is p.EGO else subject)
-)
-rule(
-    "question",
-    "many room|side be there? on either|both|all side [from_ego]?",
-    "many room|side do ego have on either|both side",
-    cost=-0.3,
-)(
-    lambda c: (
-        lambda scope: p.Several(tuple(_room(c, Predicate(p.InDirection(side)))(scope) for side in ("left", "right")))
-    )
-)
-rule("question", "how_far do <np> [travels] while|when <verb_led>", cost=-0.2)(
-    lambda c, subject, said: (
-        lambda scope: _travelled(subject)(scope.during(only_while=p.Every(subject.one(), subject.fit(said.needed()))))
-    )
-)
-rule("question", "many MEASURE do ego have to|from <np>")(lambda c, name, to: measured(c, name.value, to))
-rule("question", "many room|side do ego have to|from <np>", cost=0.1)(lambda c, to: measured(c, "distance", to))
-rule("question", "many room|side be there? between <np> and <np>")(lambda c, a, b: measured(c, "distance", a, b))
-
-
 def _how_long(c: Context, subject: Phrase) -> Quantity:
     if c.scope.in_scene or c.scope.span:
         return lambda scope: p.Timing("duration", p.Exists(subject.reference()), scope.period())
@@ -577,3 +327,8 @@ rule("quantity", "<possessor> MEASURE [travels]", "<possessor> [travels] MEASURE
     lambda c, subject, name: _distance_travelled(c, name, subject)
 )
 rule("quantity", "the? path_length of|for <np>", "<possessor> path_length")(lambda c, subject: _travelled(subject))
+rule("question", "how_far do <np> [travels] while|when <verb_led>", cost=-0.2)(
+    lambda c, subject, said: (
+        lambda scope: _travelled(subject)(scope.during(only_while=p.Every(subject.one(), subject.fit(said.needed()))))
+    )
+)

@@ -10,8 +10,8 @@ from stsg.query.grammar.phrases.determiners import quantified
 from stsg.query.grammar.phrases.nouns import extreme_of, modified, noun_of
 from stsg.query.grammar.questions.claims import Claim, claim, yes_or_which
 from stsg.query.grammar.questions.lookups import which
+from stsg.query.grammar.questions.measuring import measured
 from stsg.query.grammar.questions.moments import at_frame, under_bounds
-from stsg.query.grammar.questions.quantities import measured
 from stsg.query.grammar.questions.times import FrameWhere
 from stsg.query.grammar.scope import Scope, unreadable
 from stsg.query.grammar.vocabulary.nouns import MOVING

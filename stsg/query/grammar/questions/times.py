@@ -14,7 +14,7 @@ from stsg.query.grammar.phrases.nouns import extreme_of, modified, ranking
 from stsg.query.grammar.phrases.sequences import as_state
 from stsg.query.grammar.phrases.verbs import collides, event
 from stsg.query.grammar.questions.claims import THIS_FRAME, Claim, choice, claim, of_frames
-from stsg.query.grammar.questions.quantities import measured
+from stsg.query.grammar.questions.measuring import measured
 from stsg.query.grammar.scope import SO_FAR, Scope, unreadable
 from stsg.query.grammar.vocabulary.nouns import ROAD_USERS
 from stsg.query.words.registry import find
