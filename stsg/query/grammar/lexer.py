@@ -81,7 +81,7 @@ def segmentations(words: list[str], lexicon: Lexicon) -> Iterator[list[Token]]:
     clauses += [
         token.text
         for at, token in enumerate(tokens)
-        if token.text.endswith(" for") and _is_time(tokens[at + 1 :] or tokens[:1])
+        if token.text.endswith(" for") and _is_time(tokens[at + 1 :] or tokens[:3])
     ]
     # "How much clearance do I have to the bus?" is not about what I have to do.
     clauses += [

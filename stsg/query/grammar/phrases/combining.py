@@ -153,6 +153,8 @@ def both(c: Context, first: Predicate, second: Predicate) -> Predicate:
         is_corner = {f"{a.direction} {b.direction}", f"{b.direction} {a.direction}"} & p.SECTORS_OF.keys()
         if shared.of == b.of and not is_corner and are_disjoint(shared, b):
             return Predicate(p.Or((shared, b)), each=(Predicate(shared), second))
+    if a and b and {a, b} == {p.Event("left of the way"), p.Event("right of the way")}:
+        return Predicate(p.Or((a, b)), each=(first, second))
     if a is None or b is None or not (first.happening and second.happening):
         return at_once(c, first, second)
     if c.searching:

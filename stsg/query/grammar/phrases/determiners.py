@@ -284,7 +284,7 @@ def _no_least() -> str:
 
 @rule("np", "QUANTIFIED <modifiers>?")
 def quantified(c: Context, word: Token, modifiers: list[Predicate] | None) -> Phrase:
-    return modified(c, Phrase((Noun(word.value[1]),), determiner=word.value[0]), modifiers)
+    return modified(c, Phrase((Noun(word.value[1]),), determiner=word.value[0], text=word.text), modifiers)
 
 
 @rule("np", "the? CLASS numbered? NUM", cost=0.5)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from stsg.query import program as p
+from stsg.query.grammar.lexicon import NOUN_KINDS
 from stsg.query.grammar.meanings import Context, Phrase, Predicate
 from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.combining import at_once, bounded, either, to_one, to_so_many
@@ -35,6 +36,12 @@ def side_of_the_way(side: str, of: p.Objects) -> Predicate:
     return Predicate(p.Event(f"{side} of the way", of), side)
 
 
+def _is_of_the_parked(c: Context) -> bool:
+    """The parked cars "on my right" stand along the kerb, however far ahead."""
+    nouns = [token for token in c.tokens if token.kind in NOUN_KINDS]
+    return len(nouns) == 1 and p.HasStatus("parked") in nouns[0].value.where
+
+
 @rule("direction", "<bearing> <origin>?")
 def direction(c: Context, bearing: Bearing, origin: Phrase | None = None) -> Predicate:
     word, owner, preposition = bearing
@@ -45,7 +52,7 @@ def direction(c: Context, bearing: Bearing, origin: Phrase | None = None) -> Pre
         c.convention.everyday
         and word.value in SIDES
         and preposition in ("on", "along")
-        and start is None
+        and (start is None or (owner is not None and owner.fixed is p.EGO and _is_of_the_parked(c)))
         and c.origin is p.EGO
     ):
         return side_of_the_way(word.value, p.EGO)
@@ -99,7 +106,7 @@ def _either_direction(c: Context, bearing: Bearing, rest: Predicate) -> Predicat
         rest = replace(rest, condition=replace(rest.condition, of=c.reference(bearing.owner)))
     if (
         of is c.origin
-        and not bearing.owner
+        and (not bearing.owner or _is_of_the_parked(c))
         and type(first := direction(c, bearing).condition) is p.Event
         and name in SIDES
     ):

@@ -124,8 +124,12 @@ def _it(token: Token, before: list[Token], after: list[Token]) -> str | None:
         return "an_earlier_one"
     things = [each for each in before if each.kind in ("CLASS", "ego", "LEAD") and each.text not in ("me", "us")]
     things = [each for each, last in zip(things, [NOTHING, *things], strict=False) if last.kind != "LEAD"]
-    if last_of(before, but=("be", "do", "have")).kind not in (*JOINTS, "as") or len(things) < 2:
+    if last_of(before, but=("be", "do", "have")).kind not in (*JOINTS, "as"):
         return None
+    if len(things) < 2:
+        # Several are no "it": "how many people were near the bus when it stopped?"
+        nouns = [each.kind for each in before if each.kind in NOUN_KINDS]
+        return "the_other" if nouns == ["CLASSES", "CLASS"] and before[-1].kind in ("when", "while") else None
     return "the_other" if len(things) == 2 and things[0].text in ("i", "we") else "either_one"
 
 

@@ -35,7 +35,10 @@ def _after_so_long(unit: Token, before: list[Token], after: list[Token]) -> list
     is_a_bound = kinds_of(before[-2:]) in (["after", "NUM"], ["before", "NUM"]) and unit.value == "s" and not after
     happenings = [each for each in before if each.kind in _HAPPENS]
     is_asked_what = first_of(before).kind in ("what", "which", "that", "do") and len(happenings) == 1
-    return [unit, *_INTO_THE_CLIP] if is_a_bound and is_asked_what else None
+    is_a_deadline = (
+        kinds_of(before[-2:]) == ["by", "NUM"] and unit.value == "s" and not after and before[0].kind == "have"
+    )
+    return [unit, *_INTO_THE_CLIP] if (is_a_bound and is_asked_what) or is_a_deadline else None
 
 
 @retags(kinds=("HOW_OFTEN",))
