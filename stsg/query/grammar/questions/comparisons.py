@@ -199,8 +199,8 @@ def _more_where(c: Context, word: Token, phrase: Phrase, predicate: Predicate) -
     if len(predicate.options) != 2 or not all(option.text for option in predicate.options):
         raise unreadable(f"Say {word.text} than what.")
     first, second = predicate.options
-    if "side" in c.kinds and all(option.maybe_heading for option in predicate.options):
-        return _more_on_which_side(c, word, phrase, tuple(option.text for option in predicate.options))
+    if "side" in c.kinds and {first.text, second.text} == set(SIDES) and second.maybe_heading:
+        return _more_on_which_side(c, word, phrase, (first.text, second.text))
     return _more_of_which(
         c, word.value, modified(c, phrase, [first]), modified(c, phrase, [second]), (first.text, second.text)
     )

@@ -172,7 +172,7 @@ def _how_when_it_does(
             return measured(c, find("predicate", name).degree, subject, None, "max")
         case p.And((p.Event("speeds up" | "slows down" as name), *rest)) if how[0] == "speed" and to is None:
             hardest = measured(c, find("predicate", name).degree, subject, None, "max")
-            meanwhile = p.Every(subject.one(), p.all_of(*[_at_length(part, name) for part in rest]))
+            meanwhile = p.Every(subject.one(), p.all_of(*map(at_length, rest)))
             return lambda scope: hardest(scope.during(only_while=meanwhile))
         case p.Event("passes", p.Select() as others) if how == ("distance", "min") and subject.fixed is p.EGO:
             passed = replace(others, where=(*others.where, p.Related(p.EGO, p.Event("passes", p.OTHER), converse=True)))
@@ -183,9 +183,10 @@ def _how_when_it_does(
     return lambda scope: at_frame(measured(c, how[0], subject, to), first, scope)
 
 
-def _at_length(part: p.Condition, change: str) -> p.Condition:
-    """Pulling away is more than its first instant."""
-    return p.Event(change) if type(part) is p.Event and part.name in ("starts", "stops") else part
+def at_length(part: p.Condition) -> p.Condition:
+    """Pulling away is more than its first instant: it is all the speeding up from rest."""
+    is_pulling_away = type(part) is p.Event and part.name == "starts"
+    return p.Then(p.Not(p.Event("in motion")), p.Event("speeds up"), 1.0) if is_pulling_away else part
 
 
 @rule("question", "<how> from|before <which_area> do <np> <verb_led>")

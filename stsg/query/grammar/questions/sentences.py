@@ -11,7 +11,7 @@ from stsg.query.grammar.phrases.nouns import extreme_of, modified, noun_of
 from stsg.query.grammar.questions.claims import Claim, claim, yes_or_which
 from stsg.query.grammar.questions.lookups import which
 from stsg.query.grammar.questions.measuring import measured
-from stsg.query.grammar.questions.moments import at_frame, under_bounds
+from stsg.query.grammar.questions.moments import at_frame, at_length, under_bounds
 from stsg.query.grammar.questions.times import FrameWhere
 from stsg.query.grammar.scope import Scope, unreadable
 from stsg.query.grammar.vocabulary.nouns import MOVING
@@ -157,6 +157,8 @@ def _while_doing(c: Context, question: Question, said: Predicate | None = None) 
         raise unreadable("Say who does that, as in “when I pull away”.")
     if said is None:
         return lambda scope: at_frame(question, p.Timing("first frame", p.Exists(subject.one())), scope)
+    if said.condition is not None and not c.kinds.isdisjoint(("EXTREME", "hard")):
+        said = replace(said, condition=at_length(said.condition))
     meanwhile = claim(c, subject, said).in_frame
     return lambda scope: under_bounds(question, scope, only_while=meanwhile)
 
