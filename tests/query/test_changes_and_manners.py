@@ -126,3 +126,8 @@ def test_a_viewpoint_says_nothing_of_the_one_who_is_seen():
 def test_what_something_is_next_to():
     scene = street(("truck", "parked", (20, 0, 0)), ("car", "parked", (20, 2.5, 0)), ("bus", "parked", (-20, 0, 0)))
     assert result("What is the truck next to?", scene, 0) == "car"
+
+
+@pytest.mark.parametrize(("place", "expected"), [((-3, -3, 0), "yes"), ((-3, 3, 0), "no"), ((18, -3, 0), "no")])
+def test_the_passenger_side_is_alongside(place, expected):
+    assert result("Is there a car on my passenger side?", street(("car", "parked", place)), 0) == expected

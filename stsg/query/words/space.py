@@ -202,9 +202,10 @@ def right_flank(pairs: Pairs) -> Array:
     return pairs.offset_m.imag < 0
 
 
-def _on_kerb_side(pairs: Pairs, sign: int, aside_m: float) -> Array:
+def _on_kerb_side(pairs: Pairs, sign: int, aside_m: float, along_m: float) -> Array:
     out_m = pairs.offset_m.imag * sign * (1 if pairs.view.scene.facts.left_hand_traffic else -1)
-    return (out_m > pairs.view.half_m[pairs.other].imag) & (pairs.clearance_m.imag <= aside_m)
+    clear_m = pairs.clearance_m
+    return (out_m > 0) & (clear_m.imag > 0) & (clear_m.imag <= aside_m) & (clear_m.real <= along_m)
 
 
 @relation(
@@ -213,9 +214,9 @@ def _on_kerb_side(pairs: Pairs, sign: int, aside_m: float) -> Array:
     reach_m=20,
     implies="ego",
 )
-def nearside(pairs: Pairs, aside_m: float = 5, within_m: float = 20) -> Array:
-    """On the side where the kerb is in that country, up to {aside_m} m out and {within_m} m away."""
-    return _on_kerb_side(pairs, 1, aside_m) & (pairs.gap_m <= within_m)
+def nearside(pairs: Pairs, aside_m: float = 5, along_m: float = 5) -> Array:
+    """On the side where the kerb is in that country, up to {aside_m} m out, and {along_m} m ahead or behind."""
+    return _on_kerb_side(pairs, 1, aside_m, along_m)
 
 
 @relation(
@@ -224,9 +225,9 @@ def nearside(pairs: Pairs, aside_m: float = 5, within_m: float = 20) -> Array:
     reach_m=20,
     implies="ego",
 )
-def offside(pairs: Pairs, aside_m: float = 5, within_m: float = 20) -> Array:
-    """On the side away from the kerb, up to {aside_m} m out and {within_m} m away."""
-    return _on_kerb_side(pairs, -1, aside_m) & (pairs.gap_m <= within_m)
+def offside(pairs: Pairs, aside_m: float = 5, along_m: float = 5) -> Array:
+    """On the side away from the kerb, up to {aside_m} m out, and {along_m} m ahead or behind."""
+    return _on_kerb_side(pairs, -1, aside_m, along_m)
 
 
 def _moves_across(pairs: Pairs, sign: int) -> Array:
