@@ -31,5 +31,11 @@ class ReplyCache:
         with self._lock, explained_errors(self._path):
             if self._connection is None:
                 self._connection = open_connection(self._path)
-                weakref.finalize(self, self._connection.close)
+                weakref.finalize(self, _close, self._connection, self._lock)
             return self._connection.execute(sql, values).fetchall()
+
+
+def _close(connection: sqlite3.Connection, lock: threading.Lock) -> None:
+    """At exit a daemon thread may be in a statement, and closing the connection under it crashes Python."""
+    with lock:
+        connection.close()

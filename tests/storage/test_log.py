@@ -1,6 +1,8 @@
 import random
 import shutil
 import sqlite3
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -115,6 +117,29 @@ def test_each_model_call_is_a_row_and_only_fresh_ones_are_billed():
 def test_replies_outlive_their_cache_object():
     ReplyCache(log_path()).put("key", "reply")
     assert [ReplyCache(log_path()).get(key) for key in ("key", "other")] == ["reply", None]
+
+
+EXIT_WHILE_WRITING = """
+import contextlib, itertools, pathlib, sys, threading, time
+from storage.replies import ReplyCache
+
+cache = ReplyCache(pathlib.Path(sys.argv[1]))
+cache.clear()
+
+def write():
+    with contextlib.suppress(OSError):
+        for key in itertools.count():
+            cache.put(str(key % 4), "x" * 2_000_000)
+
+threading.Thread(target=write, daemon=True).start()
+time.sleep(0.1)
+"""
+
+
+def test_exit_waits_for_a_reply_that_is_being_stored():
+    assert [subprocess.run([sys.executable, "-c", EXIT_WHILE_WRITING, log_path()]).returncode for _ in range(3)] == [
+        0
+    ] * 3
 
 
 @pytest.mark.parametrize("fixture", sorted(FIXTURES.glob("log-format-*.db")), ids=lambda path: path.stem)
