@@ -90,7 +90,8 @@ def relation(c: Context, word: Token, to: Phrase | None, *, converse: bool = Fal
 
 
 def _to(said: Predicate, of: p.Objects) -> p.Event:
-    assert type(said.condition) is p.Event
+    if type(said.condition) is not p.Event:
+        raise unreadable(f"“{said.text}” takes no object here.")
     return replace(said.condition, to=of)
 
 

@@ -35,9 +35,9 @@ def _after_so_long(unit: Token, before: list[Token], after: list[Token]) -> list
     is_a_bound = kinds_of(before[-2:]) in (["after", "NUM"], ["before", "NUM"]) and unit.value == "s" and not after
     happenings = [each for each in before if each.kind in _HAPPENS]
     is_asked_what = first_of(before).kind in ("what", "which", "that", "do") and len(happenings) == 1
-    is_a_deadline = (
-        kinds_of(before[-2:]) == ["by", "NUM"] and unit.value == "s" and not after and before[0].kind == "have"
-    )
+    # What has left "by 12 s" has a deadline, but a headway that has shrunk "by 1 s" has not.
+    is_by_then = kinds_of(before[-2:]) == ["by", "NUM"] and unit.value == "s" and not after
+    is_a_deadline = is_by_then and before[0].kind == "have" and "MEASURE" not in kinds_of(before) and bool(happenings)
     return [unit, *_INTO_THE_CLIP] if (is_a_bound and is_asked_what) or is_a_deadline else None
 
 
@@ -60,7 +60,9 @@ def _while_that(token: Token, before: list[Token], after: list[Token]) -> str | 
 def _of_the_recording(token: Token, before: list[Token], after: list[Token]) -> str | None:
     """What "happens in the last 5 s" does so at the end. What "happened" in them did so just now."""
     is_timeless = any(each.text == "happens" for each in before) or (
-        kinds_of(before[:1]) == ["what"] and first_of(before[1:]).text in ("do", "does") and before[-3].text == "do"
+        first_of(before).kind == "what"
+        and first_of(before[1:]).text in ("do", "does")
+        and last_of(before[:-2]).text == "do"
     )
     return "final" if is_timeless and kinds_of(after[:1]) == ["NUM"] else None
 
