@@ -277,8 +277,12 @@ def _fitted(condition: p.Condition, classes: tuple[str, ...]) -> p.Condition:
     return condition
 
 
+def is_fixture(name: str) -> bool:
+    return name in KINDS and "fixture" in KINDS[name].groups
+
+
 def _is_a_thing(name: str) -> bool:
-    return name in VEHICLES or (name in KINDS and "fixture" in KINDS[name].groups)
+    return name in VEHICLES or is_fixture(name)
 
 
 _WITHOUT_STATUS = frozenset(("animal", "dog", "stroller", "wheelchair"))

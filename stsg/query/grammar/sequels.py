@@ -26,7 +26,7 @@ def two_questions(words: list[str]) -> tuple[list[str], list[str]] | None:
             and rest
             and (
                 rest[0] in _ASKING
-                or _WHOM.fullmatch(" ".join(rest))
+                or asks_with_whom(rest)
                 or (words[0] in _ASKING and rest[0] in _OPENING and rest[-1] == "it")
             )
         ):

@@ -210,6 +210,14 @@ def either(c: Context, first: Predicate, *others: Predicate) -> Predicate:
     return Predicate(condition, options=options, happening=any(option.happening for option in options))
 
 
+def becomes(condition: p.Condition) -> p.Then:
+    return p.Then(p.Not(condition), condition, onset=True)
+
+
+def ends(condition: p.Condition) -> p.Then:
+    return p.Then(condition, p.Not(condition), onset=True)
+
+
 def step(c: Context, before: p.Condition, after: p.Condition, verb: Token, within_s: float) -> Predicate:
     """A change is over once it is made. What "is leaving" does so just before or after now."""
     is_simple = not verb.text.split()[0].endswith("ing")

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from stsg.query import program as p
 from stsg.query.grammar.lexicon import Verb
-from stsg.query.grammar.meanings import Context, Phrase, Predicate
+from stsg.query.grammar.meanings import Context, Phrase, Predicate, is_fixture
 from stsg.query.grammar.parser import Token, alias, rule
 from stsg.query.grammar.phrases.combining import at_once, either, of_the_same, step
 from stsg.query.grammar.phrases.directions import SIDES, Bearing, direction
@@ -13,7 +13,6 @@ from stsg.query.grammar.phrases.nouns import modified
 from stsg.query.grammar.phrases.verbs import also, done_by, event, relation
 from stsg.query.grammar.scope import unreadable
 from stsg.query.words.registry import find, words
-from stsg.scene.taxonomy import KINDS
 
 # To cut in from the left, it was on the left at most this long before.
 _CAME_FROM_S = 3.0
@@ -35,7 +34,7 @@ def _on_a_side(c: Context, word: Token, to: Phrase | None, preposition: Token, s
 
 def _stays_put(objects: Phrase) -> bool:
     is_parked = any(p.HasStatus("parked") in noun.where for noun in objects.nouns)
-    are_fixtures = all(name in KINDS and "fixture" in KINDS[name].groups for name in objects.classes)
+    are_fixtures = all(map(is_fixture, objects.classes))
     return is_parked or (bool(objects.classes) and are_fixtures)
 
 

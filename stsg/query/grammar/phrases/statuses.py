@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from stsg.query import program as p
 from stsg.query.grammar.meanings import Context, Phrase, Predicate
 from stsg.query.grammar.parser import Token, alias, rule
-from stsg.query.grammar.phrases.combining import at_once, bounded, either, negation
+from stsg.query.grammar.phrases.combining import at_once, becomes, bounded, either, negation
 from stsg.query.grammar.phrases.limits import (
     Range,
     measured_within,
@@ -170,4 +170,4 @@ def _reached(c: Context, area: str) -> p.Condition:
     there: p.Condition = p.OnMap(area)
     there = p.Or((there, p.OnMap(area, "through"))) if area in ("crossing", "stop line") else there
     # One who starts on the pavement reaches it only on the other side.
-    return there if c.searching or c.tokens[0].kind in ("do", "have") else p.Then(p.Not(there), there, onset=True)
+    return there if c.searching or c.tokens[0].kind in ("do", "have") else becomes(there)

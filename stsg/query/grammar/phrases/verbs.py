@@ -10,7 +10,7 @@ from stsg.query.grammar.idioms import SYMMETRIC
 from stsg.query.grammar.lexicon import Verb
 from stsg.query.grammar.meanings import ANYONE, EGO_PHRASE, Context, Phrase, Predicate
 from stsg.query.grammar.parser import Token, alias, rule
-from stsg.query.grammar.phrases.combining import at_once, bounded, either, of_the_same, to_so_many
+from stsg.query.grammar.phrases.combining import at_once, bounded, either, ends, of_the_same, to_so_many
 from stsg.query.grammar.phrases.directions import near
 from stsg.query.grammar.phrases.limits import (
     Range,
@@ -172,7 +172,7 @@ rule("transitive", "start|begin to? RELATION <np>")(_begins)
 @rule("transitive", "cease RELATION <np>")
 def _ceases(c: Context, word: Token, to: Phrase | None = None) -> Predicate:
     said = relation(c, word, to).needed()
-    return Predicate(of_the_same(said, lambda own: p.Then(own, p.Not(own), onset=True)), word.text, happening=True)
+    return Predicate(of_the_same(said, ends), word.text, happening=True)
 
 
 rule("adjective", "a? DEED", cost=1)(lambda c, deed: Predicate(p.Ever(event(c, deed).needed()), deed.text))

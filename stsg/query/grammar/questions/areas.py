@@ -146,8 +146,7 @@ def _how_many_metres_to(c: Context, how: How, distance: p.DistanceTo, subject: P
     return _how_far_to(c, distance, subject)
 
 
-rule("question", "<how> be <np> from|to <which_area>")(lambda c, how, who, to: _how_many_metres_to(c, how, to, who))
-rule("question", "<how> be? there|it? between <np> and <which_area>")(
+rule("question", "<how> be <np> from|to <which_area>", "<how> be? there|it? between <np> and <which_area>")(
     lambda c, how, who, to: _how_many_metres_to(c, how, to, who)
 )
 rule("question", "<how> from|before <which_area> be <np>")(lambda c, how, to, who: _how_many_metres_to(c, how, to, who))

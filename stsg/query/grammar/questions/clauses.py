@@ -437,8 +437,7 @@ def _is_one_and_the_same(c: Context, kind: Phrase, way: Predicate) -> Claim:
     return Claim(stays, lambda scope: stays)
 
 
-alias("path_of", "<owner> path", "the path of <np>")
-alias("rival_path", "<path_of>")
+alias("rival_path", "<owner> path", "the path of <np>")
 rule("rival_path", "=ZONE")(lambda c, zone: _my_path(zone))
 
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from stsg.query import program as p
 from stsg.query.grammar.meanings import EGO_PHRASE, Context, Phrase, Predicate, Quantity, Question
 from stsg.query.grammar.parser import Token, alias, rule
+from stsg.query.grammar.phrases.combining import becomes
 from stsg.query.grammar.phrases.limits import Range
 from stsg.query.grammar.phrases.nouns import extreme_of, modified
 from stsg.query.grammar.phrases.verbs import event
@@ -106,7 +107,7 @@ rule("frame_where", "<np> shows_up")(
 def _when_it_drops(c: Context, quantity: Quantity, limit: Range) -> FrameWhere:
     """What is low from the start has not dropped."""
     low = within_limit(c, quantity, limit).in_frame
-    return lambda scope: p.Timing("first frame", p.Then(p.Not(low), low, onset=True), scope.period())
+    return lambda scope: p.Timing("first frame", becomes(low), scope.period())
 
 
 @rule("question", "[when_is] do? the? <extreme> MEASURE <distance_from>? happen?", cost=-0.1)

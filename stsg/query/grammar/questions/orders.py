@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from stsg.query import program as p
 from stsg.query.grammar.meanings import Context, Phrase, Predicate, Question, Ranking
 from stsg.query.grammar.parser import Token, alias, rule
+from stsg.query.grammar.phrases.combining import becomes, ends
 from stsg.query.grammar.phrases.sequences import as_state
 from stsg.query.grammar.phrases.verbs import event
 from stsg.query.grammar.questions.claims import Claim, claim, of_frames
@@ -40,7 +41,7 @@ def _who_first(c: Context, subject: Phrase | None, said: Predicate, which: Token
     deed = said.needed()
     if which.kind == "next":
         # One who is at it already is not the next.
-        deed = p.Then(p.Not(deed), deed, onset=True)
+        deed = becomes(deed)
     doers = (subject or _whoever(deed)).select(deed)
     if any(type(node) is p.Measure and node.name == "time to collision" for node in p.walk(doers)):
         raise unreadable("Ask which object has the lowest time to collision.")
@@ -96,12 +97,12 @@ def _have_finished(c: Context, subject: Phrase, word: Token) -> Claim:
     """ "The pedestrians" finish crossing when the last one does, and those who never crossed do not count."""
     doing = event(c, word).needed()
     if subject.is_single or subject.determiner not in ("the", "all"):
-        return claim(c, subject, Predicate(p.Then(doing, p.Not(doing), onset=True), word.text, happening=True))
+        return claim(c, subject, Predicate(ends(doing), word.text, happening=True))
     some_do = p.Exists(subject.select(doing))
     if c.scope.tense == "perfect":
         c.scope.tense = None
         return of_frames(p.Not(some_do))
-    return of_frames(p.Then(some_do, p.Not(some_do), onset=True), happening=True)
+    return of_frames(ends(some_do), happening=True)
 
 
 @rule("clause", "have <np> <verb_led>", cost=-0.05)

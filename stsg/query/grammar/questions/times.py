@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from stsg.query import program as p
 from stsg.query.grammar.meanings import EGO_PHRASE, Context, Phrase, Predicate, Quantity, Question
 from stsg.query.grammar.parser import Token, alias, rule
-from stsg.query.grammar.phrases.combining import Bound, bounded
+from stsg.query.grammar.phrases.combining import Bound, bounded, ends
 from stsg.query.grammar.phrases.determiners import definite
 from stsg.query.grammar.phrases.nouns import extreme_of, modified, ranking
 from stsg.query.grammar.phrases.sequences import as_state
@@ -155,7 +155,7 @@ def _what_time(c: Context, frame: FrameWhere) -> Quantity:
     def under(scope: Scope) -> p.Number:
         found = frame(scope)
         if type(found) is p.Timing and type(free := found.condition) is p.Not and _is_of_a_vacancy(c, frame):
-            found = replace(found, condition=p.Then(free.condition, free, onset=True))
+            found = replace(found, condition=ends(free.condition))
         return p.SecondsBetween(p.START, p.Moment(found))
 
     return under
@@ -271,8 +271,8 @@ def _how_long(c: Context, said: Claim) -> Quantity:
     match said.in_frame:
         case p.Every(one, p.Then(first, second)) if not c.kinds.isdisjoint(("before", "until")):
             # "How long does it wait before moving?" is about the wait.
-            ends = p.Moment(p.Timing("first frame", p.Every(one, p.Then(first, second))))
-            return lambda scope: _timed("duration", of_frames(p.Every(one, first)))(scope.during(last=ends))
+            last = p.Moment(p.Timing("first frame", p.Every(one, p.Then(first, second))))
+            return lambda scope: _timed("duration", of_frames(p.Every(one, first)))(scope.during(last=last))
     # "How long have I been stopped?" may be about this very stretch, or about all so far.
     is_this_stretch = c.scope.tense == "perfect" and not c.scope.total and c.says_been and c.either(True, False)
     return _timed("stretch" if is_this_stretch else "duration", said)

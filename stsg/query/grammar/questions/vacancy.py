@@ -9,7 +9,7 @@ from stsg.query.arrays.paths import REACH_M
 from stsg.query.grammar.idioms import in_corridor, is_lengthwise
 from stsg.query.grammar.meanings import Context, Phrase, Predicate
 from stsg.query.grammar.parser import Token, alias, rule
-from stsg.query.grammar.phrases.combining import at_once, reference_of
+from stsg.query.grammar.phrases.combining import at_once, becomes, reference_of
 from stsg.query.grammar.phrases.nouns import ANYTHING, modified
 from stsg.query.grammar.phrases.places import in_area
 from stsg.query.grammar.phrases.sequences import lasting
@@ -105,7 +105,7 @@ rule("clause", "be =clear <area> <direction>?", cost=0.1)(
 @rule("clause", "do? <room> =clear|PASSAGE", cost=0.2)
 def _comes_free(c: Context, room: Room, word: Token) -> Claim:
     after = _is_free(c, room, word).in_frame
-    return of_frames(p.Then(p.Not(after), after, onset=True), happening=True)
+    return of_frames(becomes(after), happening=True)
 
 
 @rule("clause", "be|do <zone> be? clear for the? next? QUANTITY")
