@@ -46,7 +46,12 @@ def traits_of(run: Run, lookup: p.Lookup, rows: Array) -> list[str]:
         return _ground(run, rows)
     references = run.reference(p.single(lookup.to))
     run.trace.anchor = references[:1]
-    pairs = Pairs(view, rows[: len(rows) * len(references)], references.repeat(len(rows)))
+    # Over a span, each is seen from the reference of its own frame.
+    in_frame = np.full(view.scene.frame_count, -1)
+    in_frame[view.frame[references]] = references
+    if (seen_from := in_frame[view.frame[rows]]).min(initial=0) < 0:
+        return []
+    pairs = Pairs(view, rows, seen_from)
     if (pairs.subject == pairs.other).any():
         raise Halt("not in the data", "An object has no direction from itself.")
     if lookup.trait == "coordinates":

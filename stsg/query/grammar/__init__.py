@@ -39,6 +39,7 @@ _MAY_FORM_IDIOMS = frozenset(("EVENT", "ZONE", "BESIDE", "RELATION", "DEED", "st
 _MAY_LEAVE_IT_LOOSE = frozenset(
     "it the_other either_one an_earlier_one one_another they its their ZONE STATE EVENT".split()
 )
+_MOVES_THE_ORIGIN = frozenset(("with", "without", "have"))
 _TIES_TO_A_TIME = frozenset(("as", "before", "after", "until", "since", "when", "while"))
 _ASKING = frozenset(("what", "which", "when", "where", "many", "count", "how_long", "how_far", "HOW", "list"))
 _ASKS_FOR_A_VALUE = ("who", "how many", "how much", "what number of", "how far", "how long", "how fast", "how close")
@@ -192,6 +193,11 @@ def _program(parse: _Parse, context: Context) -> p.Program:
         program = in_third_person(program, has_article=tokens[0].kind in ("a", "the"))
     if not kinds.isdisjoint(_MAY_LEAVE_IT_LOOSE) and p.mentions_other(program):
         raise unreadable("It is not clear what “it” stands for. Name the object.")
+    if not kinds.isdisjoint(_MOVES_THE_ORIGIN) and any(
+        type(node) is p.Select and p.mentions_other(node) for node in p.walk(program)
+    ):
+        # In "a bus with a person near the car ahead", each bus would have a car of its own.
+        raise unreadable("Say from what each place is measured, as in “the car ahead of me”.")
     if not kinds.isdisjoint(_TIES_TO_A_TIME) and p.Exists(p.EGO) in p.walk(program):
         raise unreadable("Say what the ego does at that time, as in “before I stop”.")
     if isinstance(program, p.Condition) and not context.searching and tokens[0].text in _ASKS_FOR_A_VALUE:
